@@ -1,0 +1,49 @@
+VERSION ?= v0.1.0
+# os/arch pairs for dist and release. Empty means all five.
+PLATFORMS ?=
+# The concurrent packages. They do not import the AWS SDK, which is slow to build.
+RACE_PACKAGES ?= ./pkg/internal/source/live/... ./pkg/internal/source/kube/...
+TEST_FLAGS ?=
+BENCH_FLAGS ?=
+
+# One set of flags everywhere, so that every target shares one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath -buildvcs=false
+
+BINARY := $(CURDIR)/bin/kubectl-fargate
+PACKAGE := go run ./hack/package -version '$(VERSION)' -platforms '$(PLATFORMS)'
+WITH_TOOLS := tools="$$(go run ./hack/tools)" && export PATH="$(CURDIR)/bin:$$tools:$$PATH" &&
+# Nothing can listen on port 0, so a stray call to AWS fails on this host.
+OFFLINE := AWS_EC2_METADATA_DISABLED=true AWS_ENDPOINT_URL=http://127.0.0.1:0
+
+.PHONY: build demo tools test lint race bench dist install release clean
+
+build:
+	$(PACKAGE) build
+
+demo: build
+	$(OFFLINE) bin/kubectl-fargate why-pending -A --from docs/example --fail-on=never
+
+tools:
+	@go run ./hack/tools
+
+# -count=1, because Go's test cache cannot see the binary or the tools change.
+test: tools build
+	$(WITH_TOOLS) $(OFFLINE) KUBECTL_FARGATE_BINARY="$(BINARY)" go test -tags lab -count=1 -timeout=30m $(TEST_FLAGS) ./...
+
+lint:
+	@unformatted="$$(gofmt -l cmd pkg hack)" && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
+	go vet -tags lab ./...
+	$(WITH_TOOLS) golangci-lint run --build-tags lab && actionlint
+
+race:
+	$(OFFLINE) CGO_ENABLED=1 go test -race $(RACE_PACKAGES)
+
+bench: tools build
+	go run ./hack/bench -binary "$(BINARY)" $(BENCH_FLAGS)
+
+dist install release:
+	$(PACKAGE) $@
+
+clean:
+	rm -rf bin dist
