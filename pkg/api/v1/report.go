@@ -1,0 +1,163 @@
+// Package v1 holds the documents that `kubectl fargate -o json` prints.
+// Fields are added over time, but never renamed or removed.
+package v1
+
+import "time"
+
+// APIVersion is the apiVersion of every document in this package.
+const APIVersion = "kubectl-fargate/v1"
+
+// Kind names a type of document.
+type Kind string
+
+// The kinds of document.
+const (
+	KindReport   Kind = "Report"
+	KindCoverage Kind = "Coverage"
+	KindUsage    Kind = "Usage"
+	KindProfiles Kind = "Profiles"
+)
+
+// Header opens every document.
+type Header struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       Kind   `json:"kind"`
+	// Cluster is the EKS cluster's name, where it is known.
+	Cluster string `json:"cluster,omitempty"`
+}
+
+// Footer closes every document with what the items leave out.
+type Footer struct {
+	Ignored    []Ignored    `json:"ignored,omitempty"`
+	NotChecked []NotChecked `json:"notChecked"`
+}
+
+// Report is the result of why-pending, check and doctor.
+type Report struct {
+	Header
+	// Areas is set by doctor.
+	Areas []Area `json:"areas,omitempty"`
+	Items []Item `json:"items"`
+	Footer
+}
+
+// Item is one object and what was found about it, the cause first.
+type Item struct {
+	Object ObjectReference  `json:"object"`
+	Owner  *ObjectReference `json:"owner,omitempty"`
+	// Created is when a live pod was created.
+	Created *time.Time `json:"created,omitempty"`
+	// Location is where check read the object.
+	Location *Location `json:"location,omitempty"`
+	// Verdict is set by check.
+	Verdict Verdict `json:"verdict,omitempty"`
+	// Profile is the Fargate profile that takes the pod.
+	Profile string `json:"profile,omitempty"`
+	Size    *Size  `json:"size,omitempty"`
+	// Note says why there is nothing to diagnose.
+	Note     string    `json:"note,omitempty"`
+	Findings []Finding `json:"findings"`
+}
+
+// ObjectReference names a Kubernetes object or an AWS resource.
+type ObjectReference struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// FindingID is the permanent name of a cause.
+type FindingID string
+
+// Severity says how much a finding matters.
+type Severity string
+
+// The severities.
+const (
+	SeverityError   Severity = "error"
+	SeverityWarning Severity = "warning"
+	SeverityInfo    Severity = "info"
+)
+
+// Confidence says whether a finding is proved.
+type Confidence string
+
+// The confidences.
+const (
+	Confirmed Confidence = "confirmed"
+	Likely    Confidence = "likely"
+)
+
+// Finding is one cause, with its evidence and its fix.
+type Finding struct {
+	ID         FindingID  `json:"id"`
+	Severity   Severity   `json:"severity"`
+	Confidence Confidence `json:"confidence"`
+	Summary    string     `json:"summary"`
+	Evidence   []string   `json:"evidence"`
+	Remedy     *Remedy    `json:"remedy,omitempty"`
+	Location   *Location  `json:"location,omitempty"`
+}
+
+// Remedy says what to do. Its commands are quoted for bash and zsh, and run in order.
+type Remedy struct {
+	Summary  string   `json:"summary"`
+	Commands []string `json:"commands"`
+}
+
+// Location is a place in a manifest. A live object has only a Field.
+type Location struct {
+	File  string `json:"file,omitempty"`
+	Line  int    `json:"line,omitempty"`
+	Field string `json:"field,omitempty"`
+}
+
+// Ignored is a finding that was silenced.
+type Ignored struct {
+	Object ObjectReference `json:"object"`
+	// By is "flag" or "annotation".
+	By string `json:"by"`
+	Finding
+}
+
+// NotChecked is something that could not be read or judged.
+type NotChecked struct {
+	What   string `json:"what"`
+	Reason string `json:"reason"`
+}
+
+// Size is a Fargate pod size.
+type Size struct {
+	VCPU     float64 `json:"vcpu"`
+	MemoryGB float64 `json:"memoryGB"`
+}
+
+// Verdict is check's answer for a workload.
+type Verdict string
+
+// The verdicts.
+const (
+	VerdictRuns        Verdict = "runs"
+	VerdictWarnings    Verdict = "warnings"
+	VerdictBlocked     Verdict = "blocked"
+	VerdictOtherNodes  Verdict = "other-nodes"
+	VerdictNotWorkload Verdict = "not-a-workload"
+)
+
+// Area is one line of doctor's checklist.
+type Area struct {
+	Name     string      `json:"name"`
+	Status   AreaStatus  `json:"status"`
+	Findings []FindingID `json:"findings,omitempty"`
+}
+
+// AreaStatus is the outcome of an area.
+type AreaStatus string
+
+// The outcomes of an area.
+const (
+	AreaPassed     AreaStatus = "passed"
+	AreaWarning    AreaStatus = "warning"
+	AreaFailed     AreaStatus = "failed"
+	AreaNotChecked AreaStatus = "not-checked"
+)

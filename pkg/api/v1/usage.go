@@ -1,0 +1,46 @@
+package v1
+
+// Usage is the result of top.
+type Usage struct {
+	Header
+	// Prices is absent where the region's rates are unknown.
+	Prices *Prices     `json:"prices,omitempty"`
+	Items  []UsageItem `json:"items"`
+	Total  Amounts     `json:"total"`
+	Footer
+}
+
+// UsageItem is a pod, or the sum of the pods of a workload, namespace or profile.
+type UsageItem struct {
+	Object  ObjectReference  `json:"object"`
+	Owner   *ObjectReference `json:"owner,omitempty"`
+	Profile string           `json:"profile,omitempty"`
+	Amounts
+	Findings []Finding `json:"findings"`
+}
+
+// Amounts is what some pods asked for, were given, use and cost.
+type Amounts struct {
+	Pods      int   `json:"pods"`
+	Requested Size  `json:"requested"`
+	Size      *Size `json:"size,omitempty"`
+	// Predicted is set when a size was computed, not read from its pod.
+	Predicted bool `json:"predicted,omitempty"`
+	// Used is one sample from the metrics API.
+	Used *Size `json:"used,omitempty"`
+	Cost *Cost `json:"cost,omitempty"`
+}
+
+// Cost is in US dollars. A month has 730 hours.
+type Cost struct {
+	Hourly  float64 `json:"hourly"`
+	Monthly float64 `json:"monthly"`
+}
+
+// Prices is the hourly rates used, in US dollars, and where they came from.
+type Prices struct {
+	Region   string  `json:"region,omitempty"`
+	VCPUHour float64 `json:"vcpuHour"`
+	GBHour   float64 `json:"gbHour"`
+	Source   string  `json:"source"`
+}

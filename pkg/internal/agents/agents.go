@@ -1,0 +1,169 @@
+// Package agents knows the common DaemonSets and AWS controllers. The knowledge is
+// data: agents.yaml and controllers.yaml.
+package agents
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+)
+
+// Agent is a product that runs as a DaemonSet.
+type Agent struct {
+	Name    string     `json:"name"`
+	Purpose v1.Purpose `json:"purpose"`
+	// Images are matched by the end of their path, Names against labels and the DaemonSet's name.
+	Images []string `json:"images"`
+	Names  []string `json:"names"`
+	// Lost is what a Fargate pod goes without, and Alternative what to use there.
+	Lost        string `json:"lost"`
+	Alternative string `json:"alternative"`
+	// Caveat corrects a false belief.
+	Caveat string `json:"caveat"`
+	// NeededBy narrows the pods that miss the agent. Without it, all do.
+	NeededBy Dependence `json:"neededBy"`
+	// Ships is where a log agent writes, if its product fixes that.
+	Ships fargate.Destination `json:"ships"`
+	// Driver is the CSI driver of a storage agent.
+	Driver      string       `json:"driver"`
+	Substitutes []Substitute `json:"substitutes"`
+	// Marker tells the vendor's own sidecar, where the agent's image does not.
+	Marker Marker `json:"marker"`
+	// Sidecar is set if the agent can work as one.
+	Sidecar *Sidecar `json:"sidecar"`
+}
+
+// Dependence is a reason for a pod to need an agent.
+type Dependence string
+
+// The dependences.
+const (
+	Everyone      Dependence = ""
+	NoOne         Dependence = "no-one"
+	NetworkPolicy Dependence = "network-policy"
+	Volume        Dependence = "volume"
+	PodIdentity   Dependence = "pod-identity"
+	RoleAnnotated Dependence = "role-annotation"
+	Mesh          Dependence = "mesh"
+)
+
+// Substitute is a kind of evidence that a pod gets the agent's service another way.
+type Substitute string
+
+// The substitutes.
+const (
+	LogRouter     Substitute = "log-router"
+	VendorSidecar Substitute = "sidecar"
+	IRSA          Substitute = "irsa"
+	// Collector is an ADOT collector that scrapes Fargate nodes; it gives only part of what PartCollector's agents do.
+	Collector     Substitute = "adot"
+	PartCollector Substitute = "adot-partly"
+)
+
+// Marker is how a vendor's injected sidecar shows on a pod.
+type Marker struct {
+	Container string `json:"container"`
+	// Env must be "true" in the sidecar for it to work on Fargate.
+	Env string `json:"env"`
+	// Annotation is "true" on a pod that has the agent in its own process.
+	Annotation string `json:"annotation"`
+}
+
+// Sidecar is how an agent is set up on Fargate.
+type Sidecar struct {
+	// Entrypoint drops the DaemonSet's command, arguments and mounts for the image's own.
+	Entrypoint bool            `json:"entrypoint"`
+	Env        []corev1.EnvVar `json:"env"`
+	// DropEnv is patterns of variables that refer to the host.
+	DropEnv []string `json:"dropEnv"`
+	// Args are added, and RegionFlag is given the cluster's region.
+	Args       []string `json:"args"`
+	RegionFlag string   `json:"regionFlag"`
+	// Config is the format of the agent's configuration, if it must be rewritten.
+	Config ConfigFormat `json:"config"`
+	// Kubelet is set if the agent reads its node through the API server's proxy.
+	Kubelet bool `json:"kubelet"`
+	// Requests serve where the DaemonSet has none.
+	Requests corev1.ResourceList `json:"requests"`
+	// Blind is what the sidecar cannot see, and Hint what the application must do.
+	Blind string `json:"blind"`
+	Hint  string `json:"hint"`
+}
+
+// ConfigFormat names a configuration language.
+type ConfigFormat string
+
+// The formats that sidecar rewrites.
+const (
+	FluentBit     ConfigFormat = "fluent-bit"
+	OpenTelemetry ConfigFormat = "opentelemetry"
+)
+
+// SidecarOfEnv marks a sidecar that this plugin made. Its value is the DaemonSet's namespace/name.
+const SidecarOfEnv = "KUBECTL_FARGATE_SIDECAR_OF"
+
+//go:embed agents.yaml
+var agentData []byte
+
+// All is the known agents, in the order in which they are tried.
+var All = sync.OnceValue(func() []*Agent { return mustLoad[Agent](agentData) })
+
+func mustLoad[T any](data []byte) []*T {
+	var entries []*T
+	if err := yaml.UnmarshalStrict(data, &entries); err != nil {
+		panic(err) // The data is embedded, and a test loads it.
+	}
+	return entries
+}
+
+// Unknown stands for a DaemonSet that is none of the known agents.
+var Unknown = &Agent{
+	Purpose:     v1.PurposeUnknown,
+	Lost:        "whatever it does for the pods of its node",
+	Alternative: "a sidecar if it serves pods; nothing if it only tends nodes",
+	Substitutes: []Substitute{VendorSidecar},
+	Sidecar:     &Sidecar{Blind: "the node and its other pods"},
+}
+
+// Recognise finds the agent of a DaemonSet: by its first image, then its labels and
+// name, and last its other images, which may be mere helpers.
+func Recognise(name string, template *corev1.PodTemplateSpec) *Agent {
+	containers := template.Spec.Containers
+	byImage := func(containers []corev1.Container) func(*Agent) bool {
+		return func(a *Agent) bool {
+			return slices.ContainsFunc(containers, func(c corev1.Container) bool { return a.Runs(&c) })
+		}
+	}
+	byLabel := func(a *Agent) bool {
+		return slices.ContainsFunc([]string{"app.kubernetes.io/name", "k8s-app", "app", "name"}, func(key string) bool {
+			return slices.Contains(a.Names, template.Labels[key])
+		})
+	}
+	// Helm puts the release's name in front, and charts often add a suffix.
+	byName := func(a *Agent) bool {
+		return slices.ContainsFunc(a.Names, func(known string) bool { return strings.Contains("-"+name+"-", "-"+known+"-") })
+	}
+	for _, matches := range []func(*Agent) bool{byImage(containers[:min(1, len(containers))]), byLabel, byName, byImage(containers)} {
+		if i := slices.IndexFunc(All(), matches); i >= 0 {
+			return All()[i]
+		}
+	}
+	return Unknown
+}
+
+// Runs reports whether the container runs the agent's image.
+func (a *Agent) Runs(container *corev1.Container) bool {
+	return slices.ContainsFunc(a.Images, fargate.ParseImage(container.Image).Is)
+}
+
+// Accepts reports whether that kind of evidence counts for the agent.
+func (a *Agent) Accepts(substitute Substitute) bool {
+	return slices.Contains(a.Substitutes, substitute)
+}

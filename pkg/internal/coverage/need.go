@@ -1,0 +1,96 @@
+package coverage
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/agents"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// KubeIAMAnnotation asks kube2iam or kiam for a role.
+const KubeIAMAnnotation = "iam.amazonaws.com/role"
+
+// needs reports whether the pod depends on the agent, and words how.
+func (j *judge) needs(pod *corev1.Pod) (string, bool) {
+	agent := j.result.Agent
+	for _, source := range j.inputs {
+		if source != snapshot.ServiceAccounts && !j.snap.Slot(source).State().Covers(pod.Namespace) {
+			j.result.Unverified = true
+		}
+	}
+	switch agent.NeededBy {
+	case agents.Everyone:
+		return "nothing stands in for it", true
+	case agents.NetworkPolicy:
+		if policies := SelectingPolicies(j.snap, pod); len(policies) > 0 {
+			return "NetworkPolicy " + policies[0] + " selects it, and is not enforced", true
+		}
+	case agents.Volume:
+		for _, volume := range pod.Spec.Volumes {
+			if driverOf(j.snap, pod.Namespace, volume) == agent.Driver {
+				return "volume " + volume.Name + " needs " + agent.Driver, true
+			}
+		}
+	case agents.PodIdentity:
+		return "it asks for credentials through Pod Identity", UsesPodIdentity(j.snap, pod)
+	case agents.RoleAnnotated:
+		return "it is annotated " + KubeIAMAnnotation, pod.Annotations[KubeIAMAnnotation] != ""
+	case agents.Mesh:
+		mesh, _ := MeshOf(j.snap, pod)
+		return "it is part of the " + mesh.Name + " mesh", mesh.Name != ""
+	}
+	return "", false
+}
+
+// SelectingPolicies names the NetworkPolicies that select the pod.
+func SelectingPolicies(snap *snapshot.Snapshot, pod *corev1.Pod) []string {
+	var names []string
+	for _, policy := range snap.NetworkPolicies.In(pod.Namespace) {
+		if snapshot.Selects(&policy.Spec.PodSelector, pod.Labels) {
+			names = append(names, policy.Name)
+		}
+	}
+	return names
+}
+
+func driverOf(snap *snapshot.Snapshot, namespace string, volume corev1.Volume) string {
+	if volume.CSI != nil {
+		return volume.CSI.Driver
+	}
+	if volume.PersistentVolumeClaim == nil {
+		return ""
+	}
+	claim, presence := snap.Claims.Get(namespace, volume.PersistentVolumeClaim.ClaimName)
+	if presence != snapshot.Found {
+		return ""
+	}
+	if bound, presence := snap.Volumes.Named(claim.Spec.VolumeName); presence == snapshot.Found {
+		return fargate.DriverOf(bound)
+	}
+	return claim.Annotations[fargate.ProvisionerAnnotation]
+}
+
+func hasEnv(pod *corev1.Pod, name string) bool {
+	return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return fargate.Env(&c, name) != nil })
+}
+
+// UsesPodIdentity reports whether the pod has an association, or what EKS injects for one.
+func UsesPodIdentity(snap *snapshot.Snapshot, pod *corev1.Pod) bool {
+	_, presence := snap.Associations.Get(pod.Namespace, fargate.ServiceAccount(&pod.Spec))
+	return presence == snapshot.Found || hasEnv(pod, "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE") || hasEnv(pod, "AWS_CONTAINER_CREDENTIALS_FULL_URI")
+}
+
+// HasIRSA answers whether the pod gets a role through its service account.
+func HasIRSA(snap *snapshot.Snapshot, pod *corev1.Pod) snapshot.Answer {
+	if hasEnv(pod, "AWS_ROLE_ARN") || hasEnv(pod, "AWS_WEB_IDENTITY_TOKEN_FILE") {
+		return snapshot.Yes
+	}
+	account, presence := snap.ServiceAccounts.Get(pod.Namespace, fargate.ServiceAccount(&pod.Spec))
+	if presence != snapshot.Found {
+		return snapshot.Unsure
+	}
+	return snapshot.AnswerOf(account.Annotations[fargate.RoleAnnotation] != "")
+}

@@ -1,0 +1,137 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+// Profiles reports on profiles. detail adds their workloads and overlaps.
+func (e *Engine) Profiles(profiles []*snapshot.Profile, detail bool) *v1.Profiles {
+	snap := e.Snapshot
+	e.need("", snapshot.Profiles, snapshot.Pods)
+	e.use(snapshot.Subnets, snapshot.ClusterSettings)
+	if detail {
+		e.fetch(snapshot.OwnerSources(snap.Pods.All()))
+	}
+	report := &v1.Profiles{Items: []v1.ProfileItem{}}
+	for _, profile := range profiles {
+		item := e.profileItem(profile)
+		held := slices.DeleteFunc(slices.Clone(snap.Pods.All()), func(pod *corev1.Pod) bool {
+			return !fargate.Captured(pod) || pod.Labels[fargate.ProfileLabel] != profile.Name || fargate.Finished(pod)
+		})
+		if snap.Pods.Covers("") {
+			pending := count(held, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodPending })
+			item.RunningPods, item.PendingPods = new(len(held)-pending), &pending
+			for i, selector := range profile.Selectors {
+				item.Selectors[i].MatchingPods = new(count(snap.Pods.All(), func(pod *corev1.Pod) bool { return selector.Matches(pod.Namespace, pod.Labels) }))
+			}
+		}
+		if detail {
+			item.Workloads = e.workloadsOf(profile, held)
+		}
+		report.Items = append(report.Items, item)
+	}
+	report.Header, report.Footer = e.header(v1.KindProfiles), e.footer()
+	return report
+}
+
+func count(pods []*corev1.Pod, test func(*corev1.Pod) bool) (n int) {
+	for _, pod := range pods {
+		if test(pod) {
+			n++
+		}
+	}
+	return n
+}
+
+func (e *Engine) profileItem(profile *snapshot.Profile) v1.ProfileItem {
+	item := v1.ProfileItem{
+		Object: rules.ProfileRef(profile), Status: string(profile.Status), Role: string(profile.Role),
+		Selectors: []v1.ProfileSelector{}, Subnets: []v1.ProfileSubnet{},
+	}
+	if !profile.Created.IsZero() {
+		item.Created = &profile.Created.Time
+	}
+	for _, issue := range profile.Health.Issues {
+		item.Issues = append(item.Issues, text.Escape(issue.String()))
+	}
+	for _, selector := range profile.Selectors {
+		item.Selectors = append(item.Selectors, v1.ProfileSelector{Namespace: selector.Namespace, Labels: selector.Labels})
+	}
+	for _, id := range profile.Subnets {
+		listed := v1.ProfileSubnet{ID: id}
+		if subnet, presence := e.Snapshot.Subnets.Named(id); presence == snapshot.Found {
+			listed.Zone, listed.FreeAddresses = subnet.Zone, subnet.Free
+		}
+		item.Subnets = append(item.Subnets, listed)
+	}
+	for _, other := range e.Snapshot.Profiles.All() {
+		if other != profile && other.Status == snapshot.Active && other.Overlaps(profile) {
+			item.Overlaps = append(item.Overlaps, v1.ProfileOverlap{Profile: other.Name, Winner: min(other.Name, profile.Name)})
+		}
+	}
+	return item
+}
+
+func (e *Engine) workloadsOf(profile *snapshot.Profile, pods []*corev1.Pod) []v1.ProfileWorkload {
+	var workloads []v1.ProfileWorkload
+	places := map[v1.ObjectReference]int{}
+	for _, pod := range pods {
+		owner := e.Snapshot.OwnerRef(pod)
+		if _, known := places[owner]; !known {
+			workload := v1.ProfileWorkload{Object: owner}
+			for _, other := range slices.Backward(e.Snapshot.Matching(pod.Namespace, pod.Labels)) {
+				// Nothing recreates a bare pod, whatever else would take it.
+				if other != profile && other.Status == snapshot.Active && owner.Kind != snapshot.KindPod {
+					workload.Fallback = other.Name
+				}
+			}
+			places[owner], workloads = len(workloads), append(workloads, workload)
+		}
+		workloads[places[owner]].Pods++
+	}
+	return workloads
+}
+
+// ProfileFor explains, selector by selector, which profile takes a workload.
+func (e *Engine) ProfileFor(workload *snapshot.Workload) *v1.Profiles {
+	e.need("", snapshot.Profiles)
+	pod := rules.PlannedPod(workload, "")
+	report := &v1.Profiles{For: &v1.Selection{Object: workload.Ref}, Items: []v1.ProfileItem{}}
+	for _, profile := range e.Snapshot.Profiles.All() {
+		item := e.profileItem(profile)
+		for i, selector := range profile.Selectors {
+			reason, matches := rules.ExplainSelector(selector, pod)
+			item.Selectors[i].Matches, item.Selectors[i].Reason = &matches, text.Escape(reason)
+		}
+		report.Items = append(report.Items, item)
+	}
+	matching, taking := e.Snapshot.Matching(pod.Namespace, pod.Labels), e.Snapshot.Taking(pod.Namespace, pod.Labels)
+	summary := "No profile takes it."
+	switch {
+	case pod.OfDaemonSet():
+		summary = "No profile takes it: DaemonSets do not run on Fargate."
+	case fargate.OptedOut(pod.Annotations):
+		summary = "No profile takes it: it is annotated " + fargate.ComputeType + "=ec2."
+	case taking != nil:
+		report.For.Profile, summary = taking.Name, "Profile "+taking.Name+" takes it."
+		if len(matching) > 1 && pod.Labels[fargate.ProfileLabel] == taking.Name {
+			summary += " Its label " + fargate.ProfileLabel + " chooses among those that match."
+		} else if len(matching) > 1 {
+			summary += " Of the active profiles that match, the first by name wins."
+		}
+	case len(matching) > 0:
+		summary = fmt.Sprintf("No profile takes it: %s matches, but is %s.", matching[0].Name, matching[0].Status)
+	}
+	report.For.Summary = text.Escape(summary)
+	report.Header, report.Footer = e.header(v1.KindProfiles), e.footer()
+	return report
+}

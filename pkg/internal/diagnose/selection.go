@@ -1,0 +1,132 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// Query is what the user asked about.
+type Query struct {
+	// Namespace is empty for all.
+	Namespace string
+	Selector  labels.Selector
+	Names     []v1.ObjectReference
+}
+
+// Selection is the pods that a Query means.
+type Selection struct {
+	Namespace string
+	Pods      []*corev1.Pod
+	Targets   []Target
+}
+
+// Target is a pod or workload that was named.
+type Target struct {
+	Workload *snapshot.Workload
+	// Family is the workload and those that it controls.
+	Family []*snapshot.Workload
+	Pods   []*corev1.Pod
+}
+
+// Sources is what Select reads, beside pods.
+func (q Query) Sources() []snapshot.Source {
+	var sources []snapshot.Source
+	for _, name := range q.Names {
+		if source, isWorkload := snapshot.WorkloadSource(name.Kind); isWorkload {
+			sources = append(sources, source)
+		}
+		if child, has := children[name.Kind]; has {
+			sources = append(sources, child)
+		}
+	}
+	return sources
+}
+
+var children = map[string]snapshot.Source{snapshot.KindDeployment: snapshot.ReplicaSets, snapshot.KindCronJob: snapshot.Jobs}
+
+// Matches reports whether labels pass the query's selector.
+func (q Query) Matches(objectLabels map[string]string) bool {
+	return q.Selector == nil || q.Selector.Matches(labels.Set(objectLabels))
+}
+
+// Find looks up a named object, with kubectl's words for one that is not there.
+func Find(snap *snapshot.Snapshot, ref v1.ObjectReference) (*snapshot.Workload, error) {
+	source, isWorkload := snapshot.WorkloadSource(ref.Kind)
+	if !isWorkload {
+		source = snapshot.Pods
+	}
+	switch workload, presence := snap.Workload(ref); {
+	case presence == snapshot.Found && workload.Template != nil:
+		return workload, nil
+	case presence == snapshot.Unknown:
+		gap := Unread(snap, source)
+		return nil, fmt.Errorf("cannot read %s: %s", gap.What, gap.Reason)
+	}
+	return nil, fmt.Errorf("%s %q not found in namespace %s", source.Resource().Qualified(), ref.Name, ref.Namespace)
+}
+
+// Select resolves a query.
+func Select(snap *snapshot.Snapshot, query Query) (Selection, error) {
+	selection := Selection{Namespace: query.Namespace}
+	for _, pod := range snap.Pods.In(query.Namespace) {
+		if query.Matches(pod.Labels) {
+			selection.Pods = append(selection.Pods, pod)
+		}
+	}
+	if len(query.Names) == 0 {
+		return selection, nil
+	}
+	named := map[*corev1.Pod]bool{}
+	for _, ref := range query.Names {
+		workload, err := Find(snap, ref)
+		if err != nil {
+			return selection, err
+		}
+		target := Target{Workload: workload, Family: familyOf(snap, workload)}
+		for _, pod := range selection.Pods {
+			if snapshot.Ref(snapshot.KindPod, pod) == ref || snap.OwnersOf(pod).Include(ref) || ofUnreadJob(snap, pod, ref) {
+				target.Pods, named[pod] = append(target.Pods, pod), true
+			}
+		}
+		selection.Targets = append(selection.Targets, target)
+	}
+	selection.Pods = slices.DeleteFunc(selection.Pods, func(pod *corev1.Pod) bool { return !named[pod] })
+	return selection, nil
+}
+
+// ofUnreadJob goes by the name that a CronJob gives its Jobs, where those could not be read.
+func ofUnreadJob(snap *snapshot.Snapshot, pod *corev1.Pod, ref v1.ObjectReference) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner == nil || owner.Kind != snapshot.KindJob || ref.Kind != snapshot.KindCronJob || snap.Jobs.Read() {
+		return false
+	}
+	return strings.TrimRight(owner.Name, "0123456789") == ref.Name+"-"
+}
+
+func familyOf(snap *snapshot.Snapshot, workload *snapshot.Workload) []*snapshot.Workload {
+	family := []*snapshot.Workload{workload}
+	if source, has := children[workload.Ref.Kind]; has {
+		for _, fact := range snap.Slot(source).Facts() {
+			child := snapshot.WorkloadOf(fact)
+			if owner := metav1.GetControllerOfNoCopy(child.Meta); owner != nil &&
+				(v1.ObjectReference{Kind: owner.Kind, Namespace: child.Ref.Namespace, Name: owner.Name}) == workload.Ref {
+				family = append(family, child)
+			}
+		}
+	}
+	return family
+}
+
+// Stuck is the selected pods that why-pending explains.
+func (s Selection) Stuck() []*corev1.Pod {
+	return slices.DeleteFunc(slices.Clone(s.Pods), func(pod *corev1.Pod) bool { return !fargate.Stuck(pod) })
+}

@@ -1,0 +1,123 @@
+package fargate
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Reason is what a message of Fargate's scheduler, or one clause of it, means.
+type Reason string
+
+// The reasons for which Fargate refuses a pod.
+const (
+	HostNetwork         Reason = "HostNetwork"
+	HostPID             Reason = "HostPID"
+	HostIPC             Reason = "HostIPC"
+	HostPort            Reason = "HostPort"
+	Privileged          Reason = "Privileged"
+	PrivilegeEscalation Reason = "AllowPrivilegeEscalation"
+	Capability          Reason = "Capability"
+	VolumeType          Reason = "VolumeType"
+	ClaimUnbound        Reason = "ClaimUnbound"
+	ClaimInvalid        Reason = "ClaimInvalid"
+	NodeSelector        Reason = "NodeSelector"
+	TooLarge            Reason = "TooLarge"
+	Unrecognised        Reason = "Unrecognised"
+)
+
+// The reasons for which a pod that Fargate accepts gets no node.
+const (
+	RoleUnmapped   Reason = "RoleUnmapped"
+	RoleUntrusted  Reason = "RoleUntrusted"
+	TimedOut       Reason = "TimedOut"
+	NoCapacity     Reason = "NoCapacity"
+	OverQuota      Reason = "OverQuota"
+	AccountBlocked Reason = "AccountBlocked"
+)
+
+// Clause is one reason in a message, with the volume, claim or capability that it names.
+type Clause struct {
+	Reason Reason
+	Names  string
+}
+
+// Refusal reports whether the reason is a verdict on the pod, which Fargate never revisits.
+func (r Reason) Refusal() bool {
+	switch r {
+	case RoleUnmapped, RoleUntrusted, TimedOut, NoCapacity, OverQuota, AccountBlocked:
+		return false
+	}
+	return true
+}
+
+// AWS sometimes wraps a message in a format error, so these are substrings, never prefixes.
+var wholeMessages = []struct {
+	words  string
+	reason Reason
+}{
+	{"cannot satisfy pod's node selector", NodeSelector},
+	{"MatchNodeSelector failed", NodeSelector},
+	{"exceed the max Fargate configuration", TooLarge},
+	{"not found in auth config", RoleUnmapped},
+	{"Failed to assume PodExecutionRole", RoleUntrusted},
+	{"provisioning timed out", TimedOut},
+	{"capacity is unavailable", NoCapacity},
+	{"reached the limit on the number of", OverQuota},
+	{"account is currently blocked", AccountBlocked},
+}
+
+var (
+	heading      = regexp.MustCompile(`^(fields not supported|invalid SecurityContext fields|volumes not supported|Capabilities added): *`)
+	unboundClaim = regexp.MustCompile(`PVC (\S+) not bound`)
+	invalidClaim = regexp.MustCompile(`PVC (\S+) bound to invalid PV`)
+	badVolume    = regexp.MustCompile(`^(\S+)( is of an unsupported volume Type)?$`)
+)
+
+// ParseMessage splits a FailedScheduling message of Fargate's scheduler into its reasons.
+func ParseMessage(message string) []Clause {
+	for _, known := range wholeMessages {
+		if strings.Contains(message, known.words) {
+			return []Clause{{Reason: known.reason}}
+		}
+	}
+	wrapper, list, found := strings.Cut(message, "Pod not supported on Fargate:")
+	if !found {
+		return []Clause{{Unrecognised, message}}
+	}
+	if strings.Contains(wrapper, "(") {
+		list = strings.TrimSuffix(strings.TrimSpace(list), ")")
+	}
+	var clauses []Clause
+	section := ""
+	for part := range strings.SplitSeq(list, ",") {
+		part = strings.TrimSpace(part)
+		for match := heading.FindStringSubmatch(part); match != nil; match = heading.FindStringSubmatch(part) {
+			section, part = match[1], part[len(match[0]):]
+		}
+		clauses = append(clauses, parseClause(section, part))
+	}
+	return clauses
+}
+
+func parseClause(section, part string) Clause {
+	switch reason := Reason(part); reason {
+	case HostNetwork, HostPID, HostIPC, Privileged, PrivilegeEscalation:
+		return Clause{Reason: reason}
+	}
+	if part == "port contains HostIP or HostPort" {
+		return Clause{Reason: HostPort}
+	}
+	if match := unboundClaim.FindStringSubmatch(part); match != nil {
+		return Clause{ClaimUnbound, match[1]}
+	}
+	if match := invalidClaim.FindStringSubmatch(part); match != nil {
+		return Clause{ClaimInvalid, match[1]}
+	}
+	if match := badVolume.FindStringSubmatch(part); match != nil && section == "volumes not supported" {
+		return Clause{VolumeType, match[1]}
+	}
+	if section == "Capabilities added" && part != "" && part == strings.ToUpper(part) {
+		return Clause{Capability, part}
+	}
+	return Clause{Unrecognised, part}
+}

@@ -1,0 +1,52 @@
+package fargate
+
+import (
+	"reflect"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Annotations that tell what storage is behind a claim.
+const (
+	ProvisionerAnnotation  = "volume.kubernetes.io/storage-provisioner"
+	DefaultClassAnnotation = "storageclass.kubernetes.io/is-default-class"
+)
+
+// DriverOf is a volume's CSI driver, or the name of its in-tree type.
+func DriverOf(volume *corev1.PersistentVolume) string {
+	if volume.Spec.CSI != nil {
+		return volume.Spec.CSI.Driver
+	}
+	return setField(reflect.ValueOf(volume.Spec.PersistentVolumeSource))
+}
+
+// TypeOf names a pod volume's type as manifests spell it. One with none is an emptyDir.
+func TypeOf(volume *corev1.Volume) string {
+	if name := setField(reflect.ValueOf(volume.VolumeSource)); name != "" {
+		return name
+	}
+	return "emptyDir"
+}
+
+func setField(union reflect.Value) string {
+	for i := range union.NumField() {
+		if !union.Field(i).IsNil() {
+			name, _, _ := strings.Cut(union.Type().Field(i).Tag.Get("json"), ",")
+			return name
+		}
+	}
+	return ""
+}
+
+// IsCABundle reports whether a host path holds only the node's public CA certificates,
+// which images bring themselves.
+func IsCABundle(path string) bool {
+	switch strings.TrimSuffix(path, "/") {
+	case "/etc/ssl/certs", "/etc/ssl/certs/ca-bundle.crt", "/etc/ssl/certs/ca-certificates.crt", "/etc/ssl/cert.pem",
+		"/etc/ssl/certs/ca-bundle.trust.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/pki/tls/cert.pem",
+		"/etc/pki/ca-trust/extracted", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/usr/share/ca-certificates":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,177 @@
+package iam
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// Sources is what May reads. The simulator and the managed policies' text are a help, not a need.
+var (
+	Sources         = []snapshot.Source{snapshot.RolePolicyLists}
+	OptionalSources = []snapshot.Source{snapshot.Roles, snapshot.Policies, snapshot.Simulations}
+)
+
+// PullPolicy is the managed policy that lets an execution role pull from ECR.
+const PullPolicy = "AmazonEKSFargatePodExecutionRolePolicy"
+
+// TokenAction is the one pull action that a repository's own policy cannot grant.
+const TokenAction = "ecr:GetAuthorizationToken"
+
+// PullActions is what a pull from ECR takes.
+var PullActions = []string{TokenAction, "ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"}
+
+// SimulatedActions is every action that a rule asks May about.
+var SimulatedActions = slices.Concat(PullActions, fargate.LoggingActions)
+
+// awsManaged is which of SimulatedActions some AWS managed policies allow on every
+// resource. It serves when their text was not read.
+var awsManaged = map[string][]string{
+	PullPolicy:                             PullActions,
+	"AmazonEC2ContainerRegistryReadOnly":   PullActions,
+	"AmazonEC2ContainerRegistryPullOnly":   PullActions,
+	"AmazonEC2ContainerRegistryPowerUser":  PullActions,
+	"AmazonEC2ContainerRegistryFullAccess": PullActions,
+	"AdministratorAccess":                  {"*"},
+	"PowerUserAccess":                      {"*"},
+	"CloudWatchLogsFullAccess":             {"logs:*"},
+	"CloudWatchAgentServerPolicy":          {"logs:*"},
+	"AmazonKinesisFirehoseFullAccess":      {"firehose:*"},
+	"AmazonKinesisFullAccess":              {"kinesis:*"},
+	"AmazonEKSWorkerNodePolicy":            {},
+	"AmazonEKS_CNI_Policy":                 {},
+	"AmazonEKSClusterPolicy":               {},
+	"AmazonS3ReadOnlyAccess":               {},
+}
+
+// May answers whether the role has the right. The simulator also sees permission
+// boundaries and service control policies, but was asked about every resource at
+// once, so the policies decide what it denies only implicitly.
+func May(facts *snapshot.IAM, role snapshot.ARN, right fargate.Right) Verdict {
+	byPolicy, denied := readPolicies(facts, role, right)
+	if denied {
+		return byPolicy
+	}
+	switch simulated(facts, role, right.Action) {
+	case "allowed":
+		return Verdict{Answer: snapshot.Yes}
+	case "explicitDeny":
+		return Verdict{Answer: snapshot.No, Why: "IAM's simulator says that a policy denies " + right.Action}
+	case "implicitDeny":
+		everywhere, _ := readPolicies(facts, role, fargate.Right{Action: right.Action, Resource: "*"})
+		switch {
+		case everywhere.Answer == snapshot.Yes:
+			return Verdict{Answer: snapshot.No, Why: "a permissions boundary or service control policy withholds " + right.Action}
+		case byPolicy.Answer == snapshot.Unsure && right.Resource == "*":
+			return Verdict{Answer: snapshot.No, Why: "IAM's simulator says that no policy allows " + right.Action}
+		}
+		return byPolicy
+	}
+	if found, presence := facts.Roles.Named(role.Name()); presence == snapshot.Found &&
+		found.Boundary.ARN != "" && byPolicy.Answer == snapshot.Yes {
+		return Verdict{Why: fmt.Sprintf("permissions boundary %s was not read", found.Boundary.ARN.Name())}
+	}
+	return byPolicy
+}
+
+func simulated(facts *snapshot.IAM, role snapshot.ARN, action string) string {
+	if simulation, presence := facts.Simulations.Named(role.Name()); presence == snapshot.Found {
+		for _, result := range simulation.Results {
+			if strings.EqualFold(result.Action, action) {
+				return result.Decision
+			}
+		}
+	}
+	return ""
+}
+
+type policy struct {
+	name       string
+	statements []statement
+	read       bool
+}
+
+// readPolicies evaluates the role's own policies, and tells an explicit denial from none.
+func readPolicies(facts *snapshot.IAM, role snapshot.ARN, right fargate.Right) (verdict Verdict, denied bool) {
+	attached, presence := facts.RolePolicies.Named(role.Name())
+	if presence != snapshot.Found {
+		return Verdict{Why: "its policies were not read"}, false
+	}
+	verdict = Verdict{Answer: snapshot.No, Why: "no policy allows " + right.Action}
+	doubt := ""
+	for _, p := range policiesOf(facts, attached) {
+		if !p.read && verdict.Answer == snapshot.No {
+			verdict = Verdict{Why: fmt.Sprintf("policy %s was not read", p.name)}
+		}
+		for _, s := range p.statements {
+			if !s.coversAction(right.Action) {
+				continue
+			}
+			holds, _ := s.conditionsHold(nil)
+			applies := min(holds, s.coversResource(right.Resource))
+			switch {
+			case s.denies() && applies == snapshot.Yes:
+				return Verdict{Answer: snapshot.No, Why: fmt.Sprintf("policy %s denies %s", p.name, right.Action)}, true
+			case s.denies() && applies == snapshot.Unsure:
+				doubt = fmt.Sprintf("policy %s denies %s in some cases", p.name, right.Action)
+			case !s.denies() && applies > verdict.Answer:
+				verdict = Verdict{Answer: applies, Why: fmt.Sprintf("policy %s allows %s in some cases", p.name, right.Action)}
+			}
+		}
+	}
+	if verdict.Answer == snapshot.Yes && doubt != "" {
+		return Verdict{Why: doubt}, false
+	}
+	return verdict, false
+}
+
+func policiesOf(facts *snapshot.IAM, role *snapshot.RolePolicies) []policy {
+	var policies []policy
+	for _, inline := range role.Inline {
+		statements, err := parse(inline.Document)
+		policies = append(policies, policy{inline.Name, statements, err == nil})
+	}
+	for _, attached := range role.Attached {
+		p := policy{name: attached.ARN.Name()}
+		if actions, known := awsManaged[p.name]; known && attached.ARN.Account() == "aws" {
+			p.statements, p.read = []statement{{Effect: "Allow", Action: actions, Resource: many[string]{"*"}}}, true
+		}
+		if managed, presence := facts.Policies.Named(string(attached.ARN)); presence == snapshot.Found {
+			for _, version := range managed.Versions {
+				if statements, err := parse(version.Document); version.Default && err == nil {
+					p.statements, p.read = statements, true
+				}
+			}
+		}
+		policies = append(policies, p)
+	}
+	return policies
+}
+
+// Lacking is the rights that the role surely lacks, with the worst verdict over all of them.
+func Lacking(facts *snapshot.IAM, role snapshot.ARN, rights []fargate.Right) ([]fargate.Right, Verdict) {
+	var lacking []fargate.Right
+	worst := Verdict{Answer: snapshot.Yes}
+	for _, right := range rights {
+		verdict := May(facts, role, right)
+		if verdict.Answer == snapshot.No {
+			lacking = append(lacking, right)
+		}
+		if verdict.Answer < worst.Answer {
+			worst = verdict
+		}
+	}
+	return lacking, worst
+}
+
+// LoggingRights is what the role needs to deliver every output of the router's configuration.
+func LoggingRights(config map[string]string, role snapshot.ARN) []fargate.Right {
+	var rights []fargate.Right
+	for _, output := range fargate.Outputs(config) {
+		rights = append(rights, fargate.RightsFor(output, role.Partition(), role.Account())...)
+	}
+	return rights
+}

@@ -1,0 +1,139 @@
+package manifest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// Bundle is manifests that are to be applied together.
+type Bundle struct {
+	Workloads []Workload
+	// Objects is where each object that rules read was written.
+	Objects map[v1.ObjectReference]*Object
+	// Warnings is misspelt fields and the like; Lost is the values that could not be read.
+	Warnings []string
+	Lost     []v1.NotChecked
+}
+
+// Workload is a workload, and where it was written. A custom resource with several
+// pod templates makes one for each.
+type Workload struct {
+	*snapshot.Workload
+	Source *Object
+}
+
+// Collect adds the files' objects to the snapshot, as if they had been applied.
+func Collect(snap *snapshot.Snapshot, files []*File, namespace string) *Bundle {
+	bundle := &Bundle{Objects: map[v1.ObjectReference]*Object{}}
+	for _, file := range files {
+		for _, document := range file.Documents {
+			if len(document.Objects) == 0 && bytes.Contains(document.JSON, []byte(`"containers"`)) {
+				bundle.Lost = append(bundle.Lost, v1.NotChecked{What: fmt.Sprintf("%s:%d", file.Name, document.Line), Reason: "the document has containers, but no kind"})
+			}
+			for _, object := range document.Objects {
+				bundle.add(snap, object, namespace)
+			}
+		}
+	}
+	for _, source := range snapshot.AllSources() {
+		snap.Slot(source).Finish(snap.Slot(source).State())
+	}
+	return bundle
+}
+
+func (b *Bundle) add(snap *snapshot.Snapshot, object *Object, namespace string) {
+	if object.Kind == "ClusterConfig" && strings.HasPrefix(object.APIVersion, "eksctl.io/") {
+		b.note(object, "", addClusterConfig(snap, object), false)
+		return
+	}
+	fact, flaws := object.AddTo(snap, namespace)
+	if fact == nil {
+		b.addCustom(object, namespace)
+		return
+	}
+	b.Objects[snapshot.Ref(object.Kind, fact)] = object
+	workload := snapshot.WorkloadOf(fact)
+	b.note(object, "", flaws, workload != nil)
+	if workload != nil {
+		b.addWorkload(workload, object)
+	}
+}
+
+func (b *Bundle) addWorkload(workload *snapshot.Workload, object *Object) {
+	if workload.Template == nil || len(workload.Template.Spec.Containers) == 0 {
+		b.Lost = append(b.Lost, v1.NotChecked{
+			What:   fmt.Sprintf("%s at %s:%d", snapshot.Title(workload.Ref), object.Document.File, object.Line("")),
+			Reason: "it has no " + workload.Field("spec.containers"),
+		})
+		return
+	}
+	b.Workloads = append(b.Workloads, Workload{workload, object})
+}
+
+// note records flaws. Harmless ones matter only in a workload's spec, where a misspelt field hides a setting.
+func (b *Bundle) note(object *Object, prefix string, flaws []Flaw, warn bool) {
+	for _, flaw := range flaws {
+		field := strings.TrimPrefix(prefix+"."+flaw.Field, ".")
+		if !flaw.Lost && (!warn || !strings.HasPrefix(field, "spec.")) {
+			continue
+		}
+		place := fmt.Sprintf("%s:%d", object.Document.File, object.Line(field))
+		if flaw.Lost {
+			b.Lost = append(b.Lost, v1.NotChecked{What: field + " at " + place, Reason: "it " + flaw.Problem})
+		} else {
+			b.Warnings = append(b.Warnings, fmt.Sprintf("%s: %s %s", place, field, flaw.Problem))
+		}
+	}
+}
+
+func (b *Bundle) addCustom(object *Object, namespace string) {
+	if object.Kind == "CustomResourceDefinition" || object.Kind == "Secret" || !bytes.Contains(object.JSON, []byte(`"containers"`)) {
+		return
+	}
+	var head struct {
+		Meta metav1.ObjectMeta `json:"metadata"`
+	}
+	Decode(object.JSON, &head)
+	head.Meta.Name, head.Meta.Namespace = cmp.Or(head.Meta.Name, head.Meta.GenerateName), cmp.Or(head.Meta.Namespace, namespace)
+	ref := snapshot.Ref(object.Kind, &head.Meta)
+	findTemplates(generic(object.JSON), "", func(field string, value json.RawMessage) {
+		template := &corev1.PodTemplateSpec{}
+		b.note(object, field, Decode(value, template), false)
+		b.Objects[ref] = object
+		b.addWorkload(&snapshot.Workload{Ref: ref, Meta: &head.Meta, Template: template, TemplatePath: field}, object)
+	})
+}
+
+// findTemplates visits whatever is shaped like a pod template, below the top.
+func findTemplates(value any, field string, visit func(field string, template json.RawMessage)) {
+	switch node := value.(type) {
+	case []any:
+		for i, item := range node {
+			findTemplates(item, fmt.Sprintf("%s[%d]", field, i), visit)
+		}
+	case map[string]any:
+		spec, _ := node["spec"].(map[string]any)
+		if containers, _ := spec["containers"].([]any); len(containers) > 0 && field != "" {
+			encoded, _ := json.Marshal(node) // It came from JSON.
+			visit(field, encoded)
+			return
+		}
+		for _, key := range slices.Sorted(maps.Keys(node)) {
+			// Policies hold patterns of pods, which are not pods.
+			if !slices.Contains([]string{"status", "pattern", "anyPattern", "patchStrategicMerge"}, key) {
+				findTemplates(node[key], strings.TrimPrefix(field+"."+key, "."), visit)
+			}
+		}
+	}
+}

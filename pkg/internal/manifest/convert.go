@@ -1,0 +1,236 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// converter writes YAML as JSON, reading it as kubectl does, within the limits.
+type converter struct {
+	out         []byte
+	aliasBudget *int
+}
+
+// ToJSON converts a tree.
+func ToJSON(node *yaml.Node) (json.RawMessage, error) {
+	budget := MaxAliasBytes
+	c := converter{aliasBudget: &budget}
+	if err := c.write(node, 0, false); err != nil {
+		return nil, err
+	}
+	return c.out, nil
+}
+
+// spend charges what an alias expands to. Each node costs a few bytes, so that empty ones count.
+func (c *converter) spend(node *yaml.Node, depth int, aliased bool) *Error {
+	if aliased {
+		*c.aliasBudget -= len(node.Value) + 8
+	}
+	switch {
+	case depth > MaxDepth:
+		return &Error{Line: node.Line, Cause: tooDeep}
+	case aliased && *c.aliasBudget < 0:
+		return &Error{Line: node.Line, Cause: fmt.Sprintf("its aliases expand to more than %d MiB", MaxAliasBytes>>20)}
+	}
+	return nil
+}
+
+func (c *converter) write(node *yaml.Node, depth int, aliased bool) *Error {
+	if err := c.spend(node, depth, aliased); err != nil {
+		return err
+	}
+	switch node.Kind {
+	case yaml.DocumentNode:
+		return c.write(node.Content[0], depth, aliased)
+	case yaml.AliasNode:
+		return c.write(node.Alias, depth+1, true)
+	case yaml.SequenceNode:
+		c.out = append(c.out, '[')
+		for i, item := range node.Content {
+			c.comma(i)
+			if err := c.write(item, depth+1, aliased); err != nil {
+				return err
+			}
+		}
+		c.out = append(c.out, ']')
+	case yaml.MappingNode:
+		pairs, err := c.pairs(node, depth, aliased)
+		if err != nil {
+			return err
+		}
+		c.out = append(c.out, '{')
+		for i, p := range pairs {
+			c.comma(i)
+			c.out = append(appendString(c.out, p.key), ':')
+			if err := c.write(p.value, depth+1, p.aliased); err != nil {
+				return err
+			}
+		}
+		c.out = append(c.out, '}')
+	default:
+		c.out = appendScalar(c.out, node)
+	}
+	return nil
+}
+
+func (c *converter) comma(i int) {
+	if i > 0 {
+		c.out = append(c.out, ',')
+	}
+}
+
+type pair struct {
+	key     string
+	value   *yaml.Node
+	aliased bool
+}
+
+// pairs is a mapping's entries with << merged in. Of two equal keys, the later wins.
+func (c *converter) pairs(node *yaml.Node, depth int, aliased bool) ([]pair, *Error) {
+	pairs := make([]pair, 0, len(node.Content)/2)
+	places := map[string]int{}
+	put := func(p pair, replace bool) {
+		if i, seen := places[p.key]; !seen {
+			places[p.key], pairs = len(pairs), append(pairs, p)
+		} else if replace {
+			pairs[i] = p
+		}
+	}
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		key, value := resolved(node.Content[i]), node.Content[i+1]
+		if key.Kind != yaml.ScalarNode {
+			return nil, &Error{Line: key.Line, Cause: unrendered}
+		}
+		if err := c.spend(key, depth, aliased || key != node.Content[i]); err != nil {
+			return nil, err
+		}
+		if key.Tag != "!!merge" {
+			put(pair{key.Value, value, aliased}, true)
+			continue
+		}
+		for _, source := range mergeSources(value) {
+			if err := c.spend(source, depth+1, true); err != nil {
+				return nil, err
+			}
+			merged, err := c.pairs(source, depth+1, true)
+			if err != nil {
+				return nil, err
+			}
+			for _, p := range merged {
+				put(p, false)
+			}
+		}
+	}
+	return pairs, nil
+}
+
+func resolved(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func mergeSources(value *yaml.Node) []*yaml.Node {
+	candidates := []*yaml.Node{value}
+	if resolved(value).Kind == yaml.SequenceNode {
+		candidates = resolved(value).Content
+	}
+	var sources []*yaml.Node
+	for _, candidate := range candidates {
+		if resolved(candidate).Kind == yaml.MappingNode {
+			sources = append(sources, resolved(candidate))
+		}
+	}
+	return sources
+}
+
+// oldBooleans are YAML 1.1's, which kubectl still reads as booleans.
+var oldBooleans = map[string]bool{
+	"y": true, "Y": true, "yes": true, "Yes": true, "YES": true, "on": true, "On": true, "ON": true,
+	"n": false, "N": false, "no": false, "No": false, "NO": false, "off": false, "Off": false, "OFF": false,
+}
+
+func appendScalar(out []byte, node *yaml.Node) []byte {
+	var (
+		truth   bool
+		whole   int64
+		decimal float64
+	)
+	switch tag := node.ShortTag(); {
+	case tag == "!!null" || node.Kind == 0:
+		return append(out, "null"...)
+	case tag == "!!bool" && node.Decode(&truth) == nil:
+		return strconv.AppendBool(out, truth)
+	case tag == "!!int" && node.Decode(&whole) == nil:
+		return strconv.AppendInt(out, whole, 10)
+	case tag == "!!float" && json.Valid([]byte(node.Value)):
+		return append(out, node.Value...)
+	case tag == "!!float" && node.Decode(&decimal) == nil && !math.IsInf(decimal, 0) && !math.IsNaN(decimal):
+		return strconv.AppendFloat(out, decimal, 'f', -1, 64)
+	}
+	if truth, old := oldBooleans[node.Value]; old && node.Style == 0 {
+		return strconv.AppendBool(out, truth)
+	}
+	return appendString(out, node.Value)
+}
+
+// appendString escapes only what JSON must, so that an edited JSON file keeps its <, > and &.
+func appendString(out []byte, s string) []byte {
+	out = append(out, '"')
+	for i := range len(s) {
+		switch c := s[i]; {
+		case c == '"' || c == '\\':
+			out = append(out, '\\', c)
+		case c == '\n':
+			out = append(out, `\n`...)
+		case c < ' ':
+			out = fmt.Appendf(out, `\u%04x`, c)
+		default:
+			out = append(out, c)
+		}
+	}
+	return append(out, '"')
+}
+
+// treeOfJSON gives valid JSON the lines that a YAML parser would. That parser itself
+// refuses some JSON, such as surrogate pairs.
+func treeOfJSON(value []byte, line int) *yaml.Node {
+	decoder := json.NewDecoder(bytes.NewReader(value))
+	decoder.UseNumber()
+	root := &yaml.Node{}
+	open := []*yaml.Node{root}
+	for counted := int64(0); ; {
+		token, err := decoder.Token()
+		if err != nil {
+			return root.Content[0]
+		}
+		line += bytes.Count(value[counted:decoder.InputOffset()], []byte("\n"))
+		counted = decoder.InputOffset()
+		node := &yaml.Node{Kind: yaml.ScalarNode, Line: line, Value: fmt.Sprint(token)}
+		switch token {
+		case json.Delim('}'), json.Delim(']'):
+			open = open[:len(open)-1]
+			continue
+		case json.Delim('{'):
+			node.Kind, node.Value = yaml.MappingNode, ""
+		case json.Delim('['):
+			node.Kind, node.Value = yaml.SequenceNode, ""
+		case nil:
+			node.Value = "null"
+		}
+		if _, isString := token.(string); isString {
+			node.Tag, node.Style = "!!str", yaml.DoubleQuotedStyle
+		}
+		parent := open[len(open)-1]
+		parent.Content = append(parent.Content, node)
+		if node.Kind != yaml.ScalarNode {
+			open = append(open, node)
+		}
+	}
+}

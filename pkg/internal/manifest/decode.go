@@ -1,0 +1,144 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	kjson "sigs.k8s.io/json"
+)
+
+// Flaw is a field that the API server would not take as it is written.
+type Flaw struct {
+	Field, Problem string
+	// Lost is set when the value could not be read at all, and so was left out.
+	Lost bool
+}
+
+// hugeExponent finds quantities such as 1e999999999, whose arithmetic would take minutes.
+var hugeExponent = regexp.MustCompile(`^"?[-+]?[0-9.]+[eE][-+]?[0-9]{3,}"?$`)
+
+// Decode reads JSON into an API type. A misspelt field or a value of the wrong type
+// spoils only itself.
+func Decode[T any](value json.RawMessage, into T) []Flaw {
+	var unknown []error
+	err := errors.ErrUnsupported
+	if !mayHoldHugeExponent(value) {
+		unknown, err = kjson.UnmarshalStrict(value, into, kjson.DisallowUnknownFields)
+	}
+	var r repairer
+	if err != nil {
+		target := reflect.ValueOf(into).Elem()
+		target.SetZero()
+		repaired, _ := json.Marshal(r.repair(generic(value), target.Type(), "")) // It came from JSON.
+		if unknown, err = kjson.UnmarshalStrict(repaired, into, kjson.DisallowUnknownFields); err != nil {
+			r.flaws = append(r.flaws, Flaw{Problem: err.Error(), Lost: true})
+		}
+	}
+	for _, err := range unknown {
+		if field := kjson.FieldError(nil); errors.As(err, &field) {
+			r.flaws = append(r.flaws, Flaw{Field: field.FieldPath(), Problem: "is not a known field"})
+		}
+	}
+	return r.flaws
+}
+
+// mayHoldHugeExponent is a quick scan for a value that is all digits around an e.
+func mayHoldHugeExponent(value []byte) bool {
+	for word := range bytes.FieldsFuncSeq(value, func(r rune) bool {
+		return r == '"' || r == ':' || r == ',' || r == '}' || r == ' ' || r == '\n' || r == '\r'
+	}) {
+		if len(word) > 4 && word[0] <= '9' && hugeExponent.Match(word) {
+			return true
+		}
+	}
+	return false
+}
+
+// generic is valid JSON as maps, slices and scalars.
+func generic(value json.RawMessage) (decoded any) {
+	decoder := json.NewDecoder(bytes.NewReader(value))
+	decoder.UseNumber()
+	_ = decoder.Decode(&decoded) // Documents hold only valid JSON.
+	return decoded
+}
+
+type repairer struct{ flaws []Flaw }
+
+// repair makes a value fit a Go type: by reading it as that type where it can, else by dropping it.
+func (r *repairer) repair(value any, want reflect.Type, field string) any {
+	for want.Kind() == reflect.Pointer {
+		want = want.Elem()
+	}
+	object, isObject := value.(map[string]any)
+	list, isList := value.([]any)
+	custom := reflect.PointerTo(want).Implements(reflect.TypeFor[json.Unmarshaler]())
+	switch {
+	case value == nil:
+		return nil
+	case isObject && !custom && (want.Kind() == reflect.Struct || want.Kind() == reflect.Map):
+		for _, key := range slices.Sorted(maps.Keys(object)) {
+			if inner := fieldType(want, key); inner != nil {
+				was := object[key]
+				if object[key] = r.repair(was, inner, strings.TrimPrefix(field+"."+key, ".")); object[key] == nil && was != nil {
+					delete(object, key)
+				}
+			}
+		}
+		return object
+	case isList && !custom && want.Kind() == reflect.Slice:
+		for i := range list {
+			list[i] = r.repair(list[i], want.Elem(), fmt.Sprintf("%s[%d]", field, i))
+		}
+		return list
+	case fits(value, want):
+		return value
+	}
+	if !isObject && !isList {
+		written := fmt.Sprint(value)
+		for _, reading := range []any{written, json.RawMessage(strings.ToLower(written))} {
+			if fits(reading, want) {
+				r.flaws = append(r.flaws, Flaw{Field: field, Problem: "has the wrong type; check its quotes"})
+				return reading
+			}
+		}
+		r.flaws = append(r.flaws, Flaw{Field: field, Problem: "cannot be " + strconv.Quote(written[:min(len(written), 40)]), Lost: true})
+		return nil
+	}
+	r.flaws = append(r.flaws, Flaw{Field: field, Problem: "has the wrong shape", Lost: true})
+	return nil
+}
+
+func fits(value any, want reflect.Type) bool {
+	encoded, err := json.Marshal(value)
+	if err != nil || want == reflect.TypeFor[resource.Quantity]() && hugeExponent.Match(bytes.ReplaceAll(encoded, []byte(" "), nil)) {
+		return false
+	}
+	return json.Unmarshal(encoded, reflect.New(want).Interface()) == nil
+}
+
+func fieldType(container reflect.Type, key string) reflect.Type {
+	if container.Kind() == reflect.Map {
+		return container.Elem()
+	}
+	for field := range container.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name == key {
+			return field.Type
+		}
+		if field.Anonymous && name == "" && field.Type.Kind() == reflect.Struct {
+			if inner := fieldType(field.Type, key); inner != nil {
+				return inner
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,234 @@
+// Package manifest reads files of Kubernetes objects as people save them. It splits
+// them into documents that keep their bytes and lines.
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding"
+)
+
+// The limits of input, far above real use.
+const (
+	MaxBytes = 512 << 20
+	MaxDepth = 200
+	// MaxAliasBytes is how much a file's YAML aliases may expand to.
+	MaxAliasBytes = 16 << 20
+)
+
+// File is a file's documents. Their texts, joined, are the file.
+type File struct {
+	Name      string
+	Documents []*Document
+	encoding  encoding.Encoding
+}
+
+// Document is one YAML document with its leading separator, or one JSON value.
+type Document struct {
+	File string
+	Line int
+	Text []byte
+	// JSON is its value, whatever it was written in. It is nil if it is empty or has an Err.
+	JSON    json.RawMessage
+	IsJSON  bool
+	Err     error
+	Objects []*Object
+	tree    *yaml.Node
+}
+
+// Error is a fault at a line of a file.
+type Error struct {
+	File  string
+	Line  int
+	Cause string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause) }
+
+// Parse splits a file. A document that does not parse holds its error, and spoils no other.
+func Parse(name string, data []byte) (*File, error) {
+	file := &File{Name: name}
+	data, err := file.decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	aliasBudget := MaxAliasBytes
+	line := 1
+	for _, chunk := range splitAtSeparators(data) {
+		for _, document := range splitJSON(chunk) {
+			document.File, document.Line = name, line
+			line += bytes.Count(document.Text, []byte("\n"))
+			document.parse(&aliasBudget)
+			file.Documents = append(file.Documents, document)
+		}
+	}
+	return file, nil
+}
+
+// Errors is the faults of the documents that do not parse.
+func (f *File) Errors() []error {
+	var errs []error
+	for _, document := range f.Documents {
+		if document.Err != nil {
+			errs = append(errs, document.Err)
+		}
+	}
+	return errs
+}
+
+func isMarker(line []byte, marker string) bool {
+	rest, found := bytes.CutPrefix(line, []byte(marker))
+	return found && (len(rest) == 0 || strings.ContainsRune(" \t\r\n", rune(rest[0])))
+}
+
+func splitAtSeparators(data []byte) [][]byte {
+	var chunks [][]byte
+	start, offset, ended := 0, 0, false
+	for line := range bytes.Lines(data) {
+		if offset > start && (ended || isMarker(line, "---")) {
+			chunks, start = append(chunks, data[start:offset]), offset
+		}
+		offset, ended = offset+len(line), isMarker(line, "...")
+	}
+	return append(chunks, data[start:])
+}
+
+// preamble is what may stand before a document's content.
+var preamble = regexp.MustCompile(`^(?:---)?(?:\s+|#[^\n]*|%[^\n]*|\.\.\.)*`)
+
+var jsonStart = regexp.MustCompile(`^(?:\[\s*)?\{\s*["}]`)
+
+// splitJSON cuts JSON values that stand in a row. Anything else is one YAML document.
+func splitJSON(chunk []byte) []*Document {
+	skip := len(preamble.Find(chunk))
+	if !jsonStart.Match(chunk[skip:]) {
+		return []*Document{{Text: chunk}}
+	}
+	var documents []*Document
+	decoder := json.NewDecoder(bytes.NewReader(chunk[skip:]))
+	start, valueEnd := 0, skip
+	for len(bytes.TrimSpace(chunk[start:])) > 0 {
+		var skipped struct{}
+		var wrongType *json.UnmarshalTypeError
+		if err := decoder.Decode(&skipped); err != nil && !errors.As(err, &wrongType) {
+			// YAML takes what JSON does not, such as comments and trailing commas.
+			return append(documents, &Document{Text: chunk[start:]})
+		}
+		valueStart := valueEnd
+		valueEnd = skip + int(decoder.InputOffset())
+		end := len(chunk) - len(bytes.TrimLeft(chunk[valueEnd:], " \t\r\n"))
+		documents = append(documents, &Document{Text: chunk[start:end], IsJSON: true, JSON: bytes.TrimSpace(chunk[valueStart:valueEnd])})
+		start = end
+	}
+	return documents
+}
+
+func (d *Document) parse(aliasBudget *int) {
+	if d.IsJSON {
+		if depthOf(d.JSON) > MaxDepth {
+			d.JSON, d.Err = nil, d.errorAt(1, tooDeep)
+			return
+		}
+	} else if len(preamble.Find(d.Text)) < len(d.Text) {
+		var root yaml.Node
+		if err := yaml.Unmarshal(d.Text, &root); err != nil {
+			d.Err = d.syntaxError(err)
+			return
+		}
+		c := converter{aliasBudget: aliasBudget}
+		if err := c.write(&root, 0, false); err != nil {
+			d.Err = d.errorAt(err.Line, err.Cause)
+			return
+		}
+		d.JSON, d.tree = c.out, &root
+	}
+	d.Objects = d.objectsIn(d.JSON, nil, "", "")
+	for _, object := range d.Objects {
+		if d.tree != nil {
+			object.line = object.Line("")
+		}
+	}
+	// Trees are several times the size of their text, and few are needed again.
+	d.tree = nil
+}
+
+var tooDeep = fmt.Sprintf("it is nested more than %d levels deep", MaxDepth)
+
+func depthOf(value []byte) int {
+	depth, deepest, quoted := 0, 0, false
+	for i := 0; i < len(value); i++ {
+		switch c := value[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{' || c == '[':
+			depth++
+			deepest = max(deepest, depth)
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return deepest
+}
+
+var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+func (d *Document) syntaxError(err error) error {
+	line, cause := 1, err.Error()
+	if match := yamlError.FindStringSubmatch(cause); match != nil {
+		cause = cause[len(match[0]):]
+		if number, err := strconv.Atoi(match[1]); err == nil {
+			line = number
+		}
+	}
+	if strings.Contains(cause, "max depth") {
+		return d.errorAt(line, tooDeep)
+	}
+	if at := placeholder.FindIndex(d.Text); at != nil {
+		return d.errorAt(1+bytes.Count(d.Text[:at[1]], []byte("\n")), unrendered)
+	}
+	switch {
+	case jsonStart.Match(d.Text[len(preamble.Find(d.Text)):]):
+		cause += "; the JSON is cut short, or lacks a comma or a bracket"
+	case indentedByTab.Match(d.Text):
+		cause += "; YAML cannot be indented with tabs"
+	case strings.Contains(cause, "did not find expected") || strings.Contains(cause, "mapping values"):
+		cause += "; check the indentation from there on"
+	}
+	return d.errorAt(line, "it does not parse: "+cause)
+}
+
+var (
+	placeholder   = regexp.MustCompile(`(?m)^[^#"'\n]*?(?:^|\s)(?:\{\{|\{%|%\{)`)
+	indentedByTab = regexp.MustCompile(`(?m)^ *\t`)
+)
+
+const unrendered = "it looks like an unrendered template; fill in its placeholders, or pipe it through helm template"
+
+func (d *Document) errorAt(line int, cause string) error {
+	return &Error{d.File, d.Line + line - 1, cause}
+}
+
+// Tree is the document as YAML nodes, whose lines count from the document's start.
+func (d *Document) Tree() *yaml.Node {
+	if d.tree != nil {
+		return d.tree
+	}
+	d.tree = &yaml.Node{}
+	if d.IsJSON {
+		before := d.Text[:bytes.Index(d.Text, d.JSON)]
+		d.tree = &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{treeOfJSON(d.JSON, 1+bytes.Count(before, []byte("\n")))}}
+	} else if yaml.Unmarshal(d.Text, d.tree) != nil {
+		d.tree = &yaml.Node{} // Err has the cause.
+	}
+	return d.tree
+}

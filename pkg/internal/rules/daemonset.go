@@ -1,0 +1,99 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/agents"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/coverage"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+var (
+	daemonSetSkipsFargate = aWarning("daemonset-skips-fargate", "A DaemonSet in a manifest will not run on Fargate, and will look healthy all the same. Info if Fargate pods have no need of it.")
+	coverageGap           = anError("coverage-gap", "Fargate pods go without what a DaemonSet provides. An error for a security agent, and a warning for any other.")
+)
+
+// DaemonManifest judges a DaemonSet for check. Its host access is no fault: it never runs on Fargate.
+var DaemonManifest = Rule[*Pod]{
+	Kinds: kinds(daemonSetOnFargate, daemonSetSkipsFargate),
+	Check: func(p *Pass, pod *Pod) {
+		set := pod.Owners[0]
+		fit := fargate.DaemonFit(&pod.Spec, nil)
+		if fit.Fits() {
+			p.report(targetsFargate(set, fit, pod.File))
+			return
+		}
+		agent := agents.Recognise(set.Ref.Name, set.Template)
+		if agent.NeededBy == agents.NoOne {
+			finding := daemonSetSkipsFargate.found("it skips Fargate, whose pods have no need of it: %s.", agent.Alternative).because(fit.Rule)
+			finding.Severity = v1.SeverityInfo
+			p.report(finding)
+			return
+		}
+		p.report(daemonSetSkipsFargate.found("it skips Fargate and looks healthy all the same, while pods there go without %s.", agent.Lost).
+			because(fit.Rule, agent.Caveat).fix("The alternative is " + agent.Alternative + "."))
+	},
+}
+
+// Covered is the findings about one DaemonSet's coverage.
+func Covered(snap *snapshot.Snapshot, result *coverage.Result) []Finding {
+	var findings []Finding
+	if result.Fit.Fits() {
+		findings = append(findings, targetsFargate(snapshot.WorkloadOf(result.DaemonSet), result.Fit, "").at(""))
+	}
+	if len(result.Uncovered) == 0 {
+		return findings
+	}
+	agent, pods := result.Agent, text.Count(len(result.Uncovered), "Fargate pod")
+	count := map[string]int{}
+	var reasons, namespaces []string
+	for _, status := range result.Uncovered {
+		if count[status.Reason]++; count[status.Reason] == 1 {
+			reasons = append(reasons, status.Reason)
+		}
+		namespaces = appendNew(namespaces, status.Pod.Namespace)
+	}
+	finding := coverageGap.found("%s %s without %s.", pods, text.Choose(len(result.Uncovered), "goes", "go"), agent.Lost)
+	if !slices.ContainsFunc(result.Uncovered, func(status coverage.PodStatus) bool { return status.Status == v1.Gap }) {
+		finding = coverageGap.found("%s %s only a partial stand-in for %s.", pods, text.Choose(len(result.Uncovered), "has", "have"), agent.Lost)
+	}
+	if agent.Caveat != "" {
+		finding.Summary += " " + agent.Caveat
+	}
+	finding = finding.fixedBy(closeGap(snap, result, namespaces))
+	if agent.NeededBy == agents.NetworkPolicy {
+		finding = networkPolicyIgnored.found("NetworkPolicies select %s, where nothing enforces them.", pods).fix(useSecurityGroups)
+	}
+	for _, reason := range reasons[:min(len(reasons), 4)] {
+		finding = finding.because(fmt.Sprintf("%s: %s", text.Count(count[reason], "pod"), reason))
+	}
+	if agent.Purpose != v1.PurposeSecurity {
+		finding = finding.AsWarning()
+	}
+	return append(findings, finding)
+}
+
+func closeGap(snap *snapshot.Snapshot, result *coverage.Result, namespaces []string) shell.Fix {
+	agent, set := result.Agent, result.DaemonSet
+	alternative := "The alternative is " + agent.Alternative + "."
+	switch _, routed := snap.LoggingConfig.Only(); {
+	case agent.Accepts(agents.LogRouter) && routed == snapshot.Found:
+		return shell.Do("Fargate's log router is set up. This lists the rights it lacks, and the workloads that must restart to use it.",
+			shell.Plugin("enable-logging", "--dry-run=client"))
+	case agent.Accepts(agents.LogRouter):
+		return enableLogging
+	case agent.Sidecar != nil && agent != agents.Unknown:
+		return shell.Do(alternative+" This prints a policy that injects one.", shell.Plugin("sidecar", set.Name, "-n", set.Namespace,
+			"--into", strings.Join(namespaces[:min(len(namespaces), 10)], ","), "--policy"))
+	}
+	return shell.Do(fmt.Sprintf("The alternative: %s. To accept the gap, annotate the DaemonSet %s=%s.", agent.Alternative, IgnoreAnnotation, coverageGap.ID))
+}
+
+// IgnoreAnnotation lists the finding IDs to silence for an object and its pods.
+const IgnoreAnnotation = "kubectl-fargate/ignore"

@@ -1,0 +1,154 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+// closeness says how a selector that covers a pod's namespace misses its labels.
+type closeness int
+
+const (
+	// foreign selectors ask for another application, or for a value that the pod has otherwise.
+	foreign closeness = iota
+	// unlabelled pods lack an opt-in label altogether.
+	unlabelled
+	// near misses are slips: case, spelling, or a label in the wrong place.
+	near
+)
+
+// miss is a selector that covers a pod's namespace, but not its labels.
+type miss struct {
+	profile     *snapshot.Profile
+	selector    fargate.Selector
+	missing     []string
+	differences []string
+	closeness   closeness
+}
+
+// identityLabels name an application, so they are never added to another.
+var identityLabels = []string{
+	"app", "name", "k8s-app", "component", "eks.amazonaws.com/component",
+	"app.kubernetes.io/name", "app.kubernetes.io/instance", "app.kubernetes.io/component",
+}
+
+// nearestMiss is the selector that comes closest, or nil if none covers the namespace.
+func nearestMiss(profiles []*snapshot.Profile, pod *Pod) *miss {
+	var nearest *miss
+	for _, profile := range profiles {
+		for _, selector := range profile.Selectors {
+			if !selector.Covers(pod.Namespace) || profile.Status == snapshot.Deleting {
+				continue
+			}
+			m := compareLabels(selector, pod)
+			m.profile = profile
+			if nearest == nil || cmp.Or(cmp.Compare(m.closeness, nearest.closeness), cmp.Compare(len(nearest.missing), len(m.missing))) > 0 {
+				nearest = m
+			}
+		}
+	}
+	return nearest
+}
+
+func compareLabels(selector fargate.Selector, pod *Pod) *miss {
+	m := &miss{selector: selector, missing: selector.Missing(pod.Labels), closeness: near}
+	for _, key := range m.missing {
+		difference, how := compareLabel(key, selector.Labels[key], pod)
+		if how == unlabelled && len(m.missing) < len(selector.Labels) {
+			how = near
+		}
+		m.differences, m.closeness = append(m.differences, difference), min(m.closeness, how)
+	}
+	return m
+}
+
+func compareLabel(key, value string, pod *Pod) (string, closeness) {
+	wanted := key + "=" + value
+	if owner := pod.Owners.Top(); owner != nil && owner.Meta != nil && fargate.HasLabel(owner.Meta.Labels, key, value) {
+		return fmt.Sprintf("%s is on the %s itself, not on its pod template", wanted, owner.Ref.Kind), near
+	}
+	if fargate.HasLabel(pod.Annotations, key, value) && !fargate.IsPattern(key) {
+		return wanted + " is an annotation on the pod, not a label", near
+	}
+	for _, has := range slices.Sorted(maps.Keys(pod.Labels)) {
+		actual := pod.Labels[has]
+		words := fmt.Sprintf("the pod has %s=%s, not %s", has, actual, wanted)
+		switch sameKey := fargate.Wildcard(key, has); {
+		case strings.EqualFold(has+"="+actual, wanted):
+			return words + " (case matters)", near
+		case (sameKey || text.Similar(has, key)) && text.Similar(actual, value):
+			return words, near
+		case sameKey && !fargate.IsPattern(key):
+			return words, foreign
+		}
+	}
+	if slices.Contains(identityLabels, key) {
+		return "the pod has no label " + wanted, foreign
+	}
+	return "the pod has no label " + wanted, unlabelled
+}
+
+// ExplainSelector says why a selector takes the pod, or does not.
+func ExplainSelector(selector fargate.Selector, pod *Pod) (reason string, matches bool) {
+	switch {
+	case !selector.Covers(pod.Namespace):
+		return "the pod is in namespace " + pod.Namespace, false
+	case len(selector.Labels) == 0:
+		return "it takes the whole namespace", true
+	case selector.Matches(pod.Namespace, pod.Labels):
+		return "the namespace and every label match", true
+	}
+	return strings.Join(compareLabels(selector, pod).differences, "; "), false
+}
+
+// selectorsOf lists what the profiles select, as evidence.
+func selectorsOf(profiles []*snapshot.Profile) string {
+	if len(profiles) == 0 {
+		return "the cluster has no Fargate profile"
+	}
+	var all []string
+	for _, profile := range profiles {
+		var selectors []string
+		for _, selector := range profile.Selectors {
+			selectors = append(selectors, selector.String())
+		}
+		all = append(all, fmt.Sprintf("profile %s selects %s", profile.Name, text.List(selectors)))
+	}
+	return strings.Join(all, "; ")
+}
+
+// ComputeSources is what OtherCompute reads.
+var ComputeSources = sources(snapshot.OtherNodes, snapshot.Nodegroups, snapshot.NodePools, snapshot.ClusterSettings)
+
+// OtherCompute names what can run pods beside Fargate, among what was read.
+func OtherCompute(snap *snapshot.Snapshot) []string {
+	var compute []string
+	if nodes := len(snap.OtherNodes.All()); nodes > 0 {
+		compute = append(compute, text.Count(nodes, "EC2 node"))
+	}
+	for _, group := range snap.Nodegroups.All() {
+		compute = append(compute, "node group "+group.Name)
+	}
+	for _, pool := range snap.NodePools.All() {
+		compute = append(compute, "Karpenter NodePool "+pool.Name)
+	}
+	if cluster, presence := snap.EKSCluster.Only(); presence == snapshot.Found && cluster.AutoMode.Enabled {
+		compute = append(compute, "Auto Mode")
+	}
+	return compute
+}
+
+// noOtherCompute is the evidence for an empty OtherCompute, and whether it is in doubt.
+func noOtherCompute(snap *snapshot.Snapshot) (evidence string, doubtful bool) {
+	if !snap.OtherNodes.Read() {
+		return "no compute but Fargate is known, though nodes were not read", true
+	}
+	return "the cluster has no nodes but Fargate's", snap.OtherNodes.Extent == snapshot.Sample || snap.Nodegroups.Reason != ""
+}

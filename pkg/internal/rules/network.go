@@ -1,0 +1,142 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/vpc"
+)
+
+var networkKinds = kinds(
+	anError(v1.FindingID(vpc.BrokenDNS), "The VPC's DNS attributes or DHCP options break name resolution."),
+	anError(v1.FindingID(vpc.NoEgress), "A subnet has no working NAT route, and no VPC endpoint stands in for one."),
+	anError(v1.FindingID(vpc.EndpointMissing), "A subnet relies on VPC endpoints, and one of sts, ecr.api, ecr.dkr and s3 is missing or not usable from it."),
+	anError(v1.FindingID(vpc.EndpointBlocked), "An interface endpoint has taken over a service's name through private DNS, and does not admit the pod. A NAT gateway does not help."),
+	anError(v1.FindingID(vpc.APIAccess), "The cluster endpoint's access settings shut the subnets out."),
+	anError(v1.FindingID(vpc.Group), "Security groups cut the pod off from the control plane or from AWS."),
+	anError(v1.FindingID(vpc.ACL), "A network ACL stops the pod's requests, or the replies to them."),
+)
+
+var reachability = Rule[*Launch]{
+	Kinds:   networkKinds,
+	Inputs:  vpc.Sources,
+	Applies: hasProfile,
+	Check: func(p *Pass, launch *Launch) {
+		p.reach(launch, launch.Profile.Subnets, slices.Concat(vpc.Launch, launch.Registries))
+		// A registry out of reach stops the pod only after a cause that keeps its node away.
+		if i := slices.IndexFunc(p.Findings, func(f Finding) bool { return f.Field == afterLaunch }); i >= 0 && len(p.Findings) > 1 {
+			p.Findings[i] = p.Findings[i].AsWarning()
+		}
+	},
+}
+
+// reach reports what keeps pods in these subnets from these needs, one finding per cause.
+func (p *Pass) reach(launch *Launch, subnets []string, needs []vpc.Need) {
+	var paths []vpc.Path
+	var reached, opaque []string
+	for _, need := range needs {
+		answer := snapshot.Yes
+		for _, subnet := range subnets {
+			path := vpc.Trace(p.Snapshot, vpc.Pods{Subnets: launch.Profile.Subnets, Groups: launch.Groups}, subnet, need)
+			paths, answer = append(paths, path), min(answer, path.Answer())
+			if path.Answer() == snapshot.Unsure {
+				opaque = appendNew(opaque, path.Opaque...)
+			}
+		}
+		if answer == snapshot.Yes && len(subnets) > 0 {
+			reached = append(reached, need.Name)
+		}
+	}
+	if len(reached) > 0 {
+		p.ruleOut("the way to " + text.List(reached))
+	}
+	for _, what := range opaque {
+		var behind []string
+		for _, path := range paths {
+			if slices.Contains(path.Opaque, what) {
+				behind = appendNew(behind, path.Need.Name)
+			}
+		}
+		p.doubt("the way to "+text.List(behind), "it depends on "+what)
+	}
+	for _, kind := range networkKinds {
+		if finding, blocked := blockedBy(kind, paths, subnets); blocked {
+			if len(launch.Groups) > 0 && (kind.ID == v1.FindingID(vpc.Group) || kind.ID == v1.FindingID(vpc.EndpointBlocked)) {
+				finding = finding.because(fmt.Sprintf("%s gives the pod %s in place of the cluster's security group", launch.GroupsFrom, text.List(launch.Groups)))
+			}
+			p.report(finding)
+		}
+	}
+}
+
+// afterLaunch marks a finding about nothing but the pod's own registries.
+const afterLaunch = "spec.containers"
+
+func blockedBy(kind Kind, paths []vpc.Path, all []string) (Finding, bool) {
+	var blocks []vpc.Block
+	var subnets, needs, whys []string
+	sure, onlySTS, onlyRegistries := false, true, true
+	for _, path := range paths {
+		for _, block := range path.Blocks {
+			if v1.FindingID(block.Cause) != kind.ID {
+				continue
+			}
+			blocks, sure = append(blocks, block), sure || !block.Doubtful
+			subnets, needs, whys = appendNew(subnets, path.Subnet), appendNew(needs, path.Need.Name), appendNew(whys, block.Why)
+			// Whether Fargate itself still needs STS is not documented.
+			onlySTS = onlySTS && path.Need == vpc.STS
+			onlyRegistries = onlyRegistries && !slices.Contains(vpc.Launch, path.Need) && path.Need != vpc.EFS
+		}
+	}
+	if len(blocks) == 0 {
+		return Finding{}, false
+	}
+	cannot := "reach " + strings.Replace(text.List(needs), " and ", " or ", 1)
+	if kind.ID == v1.FindingID(vpc.BrokenDNS) {
+		cannot = "resolve names"
+	}
+	finding := kind.found("pods cannot %s: %s.", cannot, whys[0]).likelyIf(!sure || onlySTS || onlyRegistries || len(subnets) < len(all)).
+		because(blocks[0].Hops...).because(whys...)
+	switch {
+	case len(subnets) < len(all):
+		finding = finding.because(fmt.Sprintf("this holds for %s, of the profile's %d; Fargate picks one for each pod", text.Named("subnet", subnets), len(all)))
+	case len(subnets) > 1:
+		finding = finding.because("this holds for every subnet of the profile: " + text.List(subnets))
+	}
+	if onlyRegistries {
+		finding = finding.at(afterLaunch)
+	}
+	return finding.fixedBy(mergeFixes(blocks, onlyRegistries)), true
+}
+
+func mergeFixes(blocks []vpc.Block, onlyRegistries bool) shell.Fix {
+	var merged shell.Fix
+	var summaries, lines []string
+	if onlyRegistries {
+		summaries = []string{"Copy the images to ECR in this region, or open the way."}
+	}
+	for _, block := range blocks {
+		summaries = appendNew(summaries, block.Fix.Summary)
+		for _, command := range block.Fix.Commands {
+			if line := command.Line(shell.Target{}); !slices.Contains(lines, line) {
+				lines, merged.Commands = append(lines, line), append(merged.Commands, command)
+			}
+		}
+	}
+	merged.Summary = strings.Join(summaries, " ")
+	return merged
+}
+
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

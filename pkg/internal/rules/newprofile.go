@@ -1,0 +1,142 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+// Default quotas of EKS.
+const (
+	maxProfiles       = 10
+	maxSelectorLabels = 5
+)
+
+// captureSources is what newProfile reads to say what else a selector would take.
+var captureSources = sources(snapshot.Deployments, snapshot.StatefulSets, snapshot.CronJobs)
+
+// WorkingProfile is a profile whose role and subnets a new one can borrow, or nil.
+func WorkingProfile(snap *snapshot.Snapshot) *snapshot.Profile {
+	for _, profile := range snap.Profiles.All() {
+		if profile.Status == snapshot.Active && len(profile.Health.Issues) == 0 && profile.Role != "" && len(profile.Subnets) > 0 {
+			return profile
+		}
+	}
+	return nil
+}
+
+var notInProfileName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+
+// FreeProfileName makes a valid name that no profile has.
+func FreeProfileName(snap *snapshot.Snapshot, wanted string) string {
+	wanted = strings.TrimLeft(notInProfileName.ReplaceAllString(wanted, "-"), "_-")
+	if wanted == "" || strings.HasPrefix(wanted, "eks-") {
+		wanted = "fp-" + wanted
+	}
+	wanted = wanted[:min(len(wanted), 60)]
+	for name, n := wanted, 2; ; name, n = fmt.Sprintf("%s-%d", wanted, n), n+1 {
+		if _, presence := snap.Profiles.Named(name); presence != snapshot.Found {
+			return name
+		}
+	}
+}
+
+// createProfile is the commands that make a profile like another, and wait for it.
+func (p *Pass) createProfile(name string, like *snapshot.Profile, selectors []fargate.Selector) []shell.Command {
+	which := []string{"--cluster-name", p.clusterName(), "--fargate-profile-name", name}
+	return []shell.Command{
+		shell.AWS("eks", "create-fargate-profile").With(which...).With("--pod-execution-role-arn", string(like.Role), "--subnets").
+			With(like.Subnets...).With("--selectors", shell.JSON(selectors)),
+		shell.AWS("eks", "wait", "fargate-profile-active").With(which...),
+	}
+}
+
+// newProfile is the fix that gives the pod's workload a profile of its own.
+func (p *Pass) newProfile(pod *Pod) shell.Fix {
+	if pod.IsCoreDNS() && pod.File == "" {
+		return fixCoreDNS("Create a profile for CoreDNS alone, and restart it.", "--create-profile")
+	}
+	selector := fargate.Selector{Namespace: pod.Namespace, Labels: stableLabels(pod)}
+	name := pod.Name
+	if owner := pod.Owners.Ref(); owner != nil {
+		name = owner.Name
+	}
+	name = FreeProfileName(p.Snapshot, pod.Namespace+"-"+name)
+	summary := fmt.Sprintf("Create a profile that selects %s. %s", selector, p.alsoCaptured(selector, pod))
+	if len(p.Profiles.All()) >= maxProfiles {
+		summary += fmt.Sprintf(" The cluster is at the default quota of %d profiles.", maxProfiles)
+	}
+	if like := WorkingProfile(p.Snapshot); like != nil {
+		return pod.recreate(shell.Do(summary, p.createProfile(name, like, []fargate.Selector{selector})...))
+	}
+	create := shell.Eksctl("create", "fargateprofile", "--cluster", p.clusterName(), "--name", name, "--namespace", pod.Namespace)
+	if len(selector.Labels) > 0 {
+		create = create.With("--labels", fargate.Pairs(selector.Labels))
+	}
+	return pod.recreate(shell.Do(summary+" There is no profile to copy, so eksctl makes the role and picks private subnets.", create))
+}
+
+// selectorOf is the labels by which the workload knows its pods. They cannot be changed.
+func selectorOf(pod *Pod) map[string]string {
+	var selector *metav1.LabelSelector
+	if owner := pod.Owners.Top(); owner != nil {
+		switch object := owner.Object.(type) {
+		case *appsv1.Deployment:
+			selector = object.Spec.Selector
+		case *appsv1.StatefulSet:
+			selector = object.Spec.Selector
+		case *appsv1.ReplicaSet:
+			selector = object.Spec.Selector
+		}
+	}
+	if selector == nil {
+		return nil
+	}
+	return selector.MatchLabels
+}
+
+var changingLabel = regexp.MustCompile(`hash$|uid$|job-name$|index$|pod-name$|generation$|version$|chart$|^eks.amazonaws.com/fargate`)
+
+// stableLabels is labels that tell the workload's pods apart and last across its releases.
+func stableLabels(pod *Pod) map[string]string {
+	from := selectorOf(pod)
+	if len(from) == 0 {
+		from = pod.Labels
+	}
+	stable := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(from)) {
+		if len(stable) < maxSelectorLabels && from[key] != "" && !changingLabel.MatchString(key) {
+			stable[key] = from[key]
+		}
+	}
+	return stable
+}
+
+func (p *Pass) alsoCaptured(selector fargate.Selector, pod *Pod) string {
+	var others []string
+	for _, workload := range p.Workloads(pod.Namespace) {
+		template := workload.Template
+		if !pod.Owners.Include(workload.Ref) && selector.Matches(pod.Namespace, template.Labels) && !fargate.OptedOut(template.Annotations) {
+			others = append(others, snapshot.Arg(workload.Ref))
+		}
+	}
+	switch {
+	case len(others) > 0:
+		return "It would also capture " + text.Some(others, 5) + "."
+	case len(selector.Labels) == 0:
+		return "It would capture every new pod of the namespace."
+	case !p.Deployments.Covers(pod.Namespace):
+		return "What else it would capture was not checked."
+	}
+	return "It would capture no other workload."
+}

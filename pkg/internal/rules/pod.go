@@ -1,0 +1,117 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// Pod is a live pod, or the one that a workload would make.
+type Pod struct {
+	*corev1.Pod
+	Owners snapshot.Owners
+	// Events is its warnings, newest first.
+	Events []*corev1.Event
+	// Planned is set for a pod that exists only as a template, and File for one from a manifest.
+	Planned bool
+	File    string
+	// Message is the latest word of its scheduler, and Said that word's reasons if it is Fargate's.
+	Message string
+	Said    []fargate.Clause
+}
+
+// LivePod gathers what is known of a pod in the cluster.
+func LivePod(snap *snapshot.Snapshot, events snapshot.EventIndex, pod *corev1.Pod) *Pod {
+	subject := &Pod{Pod: pod, Owners: snap.OwnersOf(pod), Events: events.About(snapshot.KindPod, &pod.ObjectMeta)}
+	if pod.Spec.NodeName != "" || len(pod.Spec.SchedulingGates) > 0 {
+		return subject
+	}
+	// The condition outlives events, but a later event can say more.
+	condition := fargate.Condition(pod, corev1.PodScheduled)
+	if condition.Status == corev1.ConditionFalse && condition.Reason != corev1.PodReasonSchedulingGated {
+		subject.Message = condition.Message
+	}
+	refusedForGood := fargate.Captured(pod) && strings.HasPrefix(condition.Reason, "POD_") && subject.Message != ""
+	if event := subject.lastEvent("FailedScheduling"); event != nil && !refusedForGood &&
+		(subject.Message == "" || fargate.Captured(pod) && snapshot.EventTime(event).After(condition.LastTransitionTime.Time)) {
+		subject.Message = event.Message
+	}
+	if fargate.Captured(pod) && subject.Message != "" {
+		subject.Said = fargate.ParseMessage(subject.Message)
+	}
+	return subject
+}
+
+// PlannedPod is the pod that a workload would make. file is empty for a live workload.
+func PlannedPod(workload *snapshot.Workload, file string) *Pod {
+	return &Pod{Pod: workload.Pod(), Owners: snapshot.Owners{workload}, Planned: true, File: file}
+}
+
+func (p *Pod) lastEvent(reasons ...string) *corev1.Event {
+	for _, event := range p.Events {
+		if slices.Contains(reasons, event.Reason) {
+			return event
+		}
+	}
+	return nil
+}
+
+// said reports whether Fargate gave that reason, for one of the names if any are given.
+func (p *Pod) said(reason fargate.Reason, names ...string) bool {
+	return slices.ContainsFunc(p.Said, func(clause fargate.Clause) bool {
+		return clause.Reason == reason && (len(names) == 0 || slices.Contains(names, clause.Names))
+	})
+}
+
+// quote is the scheduler's message as evidence, if there is one.
+func (p *Pod) quote() string {
+	if p.Message == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s says: %s", p.scheduler(), p.Message)
+}
+
+// quoteIf is quote where the message confirms a finding.
+func (p *Pod) quoteIf(confirms bool) string {
+	if confirms {
+		return p.quote()
+	}
+	return ""
+}
+
+func (p *Pod) scheduler() string {
+	if p.Spec.SchedulerName == "" {
+		return corev1.DefaultSchedulerName
+	}
+	return p.Spec.SchedulerName
+}
+
+func (p *Pod) bound() bool { return p.Spec.NodeName != "" }
+
+func (p *Pod) gated() bool { return len(p.Spec.SchedulingGates) > 0 }
+
+// OfDaemonSet reports whether a DaemonSet makes the pod.
+func (p *Pod) OfDaemonSet() bool {
+	return len(p.Owners) > 0 && p.Owners[0].Ref.Kind == snapshot.KindDaemonSet
+}
+
+// IsCoreDNS reports whether the pod is of the Deployment that fix-coredns mends.
+func (p *Pod) IsCoreDNS() bool {
+	if owner := p.Owners.Ref(); owner != nil && owner.Kind == snapshot.KindDeployment {
+		return p.Namespace == "kube-system" && owner.Name == "coredns"
+	}
+	return p.Namespace == "kube-system" && p.Labels["k8s-app"] == "kube-dns"
+}
+
+// title names what people would edit.
+func (p *Pod) title() string {
+	if owner := p.Owners.Ref(); owner != nil {
+		return snapshot.Title(*owner)
+	}
+	return snapshot.Title(snapshot.Ref(snapshot.KindPod, p))
+}

@@ -1,0 +1,126 @@
+package rules
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/patch"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// kubectlOn is a kubectl command on one object.
+func kubectlOn(ref v1.ObjectReference, verb ...string) shell.Command {
+	command := shell.Kubectl(verb...).With(snapshot.Arg(ref))
+	if ref.Namespace == "" {
+		return command
+	}
+	return command.With("-n", ref.Namespace)
+}
+
+// Restart is the command that replaces a workload's pods, for the kinds that have one.
+func Restart(owner v1.ObjectReference) (shell.Command, bool) {
+	rolls := owner.Kind == snapshot.KindDeployment || owner.Kind == snapshot.KindStatefulSet
+	return kubectlOn(owner, "rollout", "restart"), rolls
+}
+
+// recreate replaces the stuck pod, after the steps of first.
+func (p *Pod) recreate(first shell.Fix) shell.Fix {
+	then := func(summary string, commands ...shell.Command) shell.Fix {
+		if first.Summary != "" {
+			summary = first.Summary + " Then " + strings.ToLower(summary[:1]) + summary[1:]
+		}
+		return shell.Do(summary, append(first.Commands, commands...)...)
+	}
+	owner := p.Owners.Ref()
+	switch {
+	case p.Planned:
+		return first
+	case owner == nil:
+		return then("Delete the pod and create it again from its manifest: no controller will.")
+	case owner.Kind == snapshot.KindDeployment:
+		restart, _ := Restart(*owner)
+		return then("Recreate the pods.", restart)
+	case p.Owners[0].Ref.Kind == snapshot.KindJob:
+		return then("Recreate the pods. retry spares a Job that would fail by it.",
+			shell.Plugin("retry", snapshot.Arg(p.Owners[0].Ref), "-n", p.Namespace))
+	}
+	return then("Delete the pod, so that its controller makes a new one.", p.deletion())
+}
+
+func (p *Pod) deletion() shell.Command {
+	return shell.Kubectl("delete", "pod", p.Name, "-n", p.Namespace)
+}
+
+// edit changes the pod template of the workload that people edit, where a command can.
+func (p *Pod) edit(summary string, change patch.Object) shell.Fix {
+	owner := p.Owners.Top()
+	if p.File != "" {
+		return shell.Do(summary)
+	}
+	if owner == nil || owner.Ref.Kind == snapshot.KindPod || owner.Ref.Kind == snapshot.KindJob {
+		return shell.Do(summary + " It cannot be edited in place: change its manifest, and create it again.")
+	}
+	if _, builtIn := snapshot.WorkloadSource(owner.Ref.Kind); !builtIn {
+		return shell.Do(summary + " Make the change in " + p.title() + ".")
+	}
+	path := "spec.template"
+	if owner.Ref.Kind == snapshot.KindCronJob {
+		path = "spec.jobTemplate.spec.template"
+	}
+	fix := shell.Do(summary, kubectlOn(owner.Ref, "patch").With("-p", patch.At(path, change).String()))
+	// Only Deployments and DaemonSets replace a pod that never started.
+	switch {
+	case p.Planned || p.Status.Phase != corev1.PodPending:
+	case owner.Ref.Kind == snapshot.KindCronJob:
+		fix.Commands = append(fix.Commands, kubectlOn(p.Owners[0].Ref, "delete"))
+	case owner.Ref.Kind != snapshot.KindDeployment && owner.Ref.Kind != snapshot.KindDaemonSet:
+		fix.Commands = append(fix.Commands, p.deletion())
+	}
+	return fix
+}
+
+// adapt is the fix of what adapt can mend in a manifest. A live workload gets live instead.
+func (p *Pod) adapt(summary string, live shell.Fix, flags ...string) shell.Fix {
+	if p.File == "" {
+		return live
+	}
+	return adaptFile(p.File, summary, flags...)
+}
+
+// Stdin stands for standard input where a file's name would be.
+const Stdin = "<stdin>"
+
+func adaptFile(file, summary string, flags ...string) shell.Fix {
+	if strings.HasPrefix(file, "<") {
+		return shell.Do(summary+" Pipe the manifests through adapt.", shell.Offline("adapt", "-f", "-").With(flags...))
+	}
+	return shell.Do(summary, shell.Offline("adapt", "-f", file, "--in-place").With(flags...))
+}
+
+// moveToEC2 opts the pod out. Selectors and affinity cannot: profiles ignore them.
+func (p *Pod) moveToEC2(summary string) shell.Fix {
+	return p.edit(summary, patch.At("metadata.annotations", patch.Object{fargate.ComputeType: "ec2"}))
+}
+
+const orEC2 = "annotate the pod template " + fargate.ComputeType + "=ec2 to run it on EC2 nodes."
+
+// exclusion keeps a template off Fargate nodes. Terms are replaced as a whole, so it repeats them.
+func exclusion(spec *corev1.PodSpec) patch.Object {
+	return patch.At("spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution",
+		patch.Object{"nodeSelectorTerms": fargate.ExcludingTerms(spec)})
+}
+
+// inContainer patches the container at a field path.
+func inContainer(path string, container *corev1.Container, change patch.Object) patch.Object {
+	list, _, _ := strings.Cut(strings.TrimPrefix(path, "spec."), "[")
+	change["name"] = container.Name
+	return patch.At("spec", patch.Object{list: patch.List{change}})
+}
+
+func fixCoreDNS(summary string, flags ...string) shell.Fix {
+	return shell.Do(summary, shell.Plugin("fix-coredns").With(flags...))
+}

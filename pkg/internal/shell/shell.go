@@ -1,0 +1,145 @@
+// Package shell holds commands as data, and quotes them only when they are printed.
+package shell
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+// Target is the cluster that printed commands must reach.
+type Target struct {
+	Kubeconfig  string `json:"kubeconfig,omitempty"`
+	Context     string `json:"context,omitempty"`
+	ClusterName string `json:"clusterName,omitempty"`
+	Region      string `json:"region,omitempty"`
+	AWSProfile  string `json:"awsProfile,omitempty"`
+	// Overridden is set when flags, not the kubeconfig, chose the AWS side.
+	Overridden bool `json:"overridden,omitempty"`
+}
+
+type tool int
+
+const (
+	kubectl tool = iota
+	plugin
+	aws
+	eksctl
+	offline
+)
+
+// Command is one command line, without the flags that point it at a cluster.
+type Command struct {
+	tool tool
+	args []string
+	// last, if set, is a command whose output is the final argument.
+	last *Command
+}
+
+// Kubectl is a kubectl command.
+func Kubectl(args ...string) Command { return Command{tool: kubectl, args: args} }
+
+// Plugin is a verb of this plugin that talks to the cluster.
+func Plugin(args ...string) Command { return Command{tool: plugin, args: args} }
+
+// Offline is a verb of this plugin that only reads files.
+func Offline(args ...string) Command { return Command{tool: offline, args: args} }
+
+// AWS is an AWS CLI command.
+func AWS(args ...string) Command { return Command{tool: aws, args: args} }
+
+// Eksctl is an eksctl command.
+func Eksctl(args ...string) Command { return Command{tool: eksctl, args: args} }
+
+// With appends arguments.
+func (c Command) With(args ...string) Command {
+	c.args = slices.Concat(c.args, args)
+	return c
+}
+
+// WithOutputOf appends an argument that only another command can supply.
+func (c Command) WithOutputOf(other Command) Command {
+	c.last = &other
+	return c
+}
+
+// Line is the command, ready to paste.
+func (c Command) Line(target Target) string {
+	program := map[tool][]string{
+		kubectl: {"kubectl"}, plugin: {"kubectl", "fargate"}, offline: {"kubectl", "fargate"}, aws: {"aws"}, eksctl: {"eksctl"},
+	}[c.tool]
+	words := slices.Concat(program, c.args)
+	for i, word := range words {
+		words[i] = Quote(word)
+	}
+	if c.last != nil {
+		words = append(words, `"$(`+c.last.Line(target)+`)"`)
+	}
+	flag := func(name, value string) {
+		if value != "" {
+			words = append(words, name, Quote(value))
+		}
+	}
+	switch c.tool {
+	case aws, eksctl:
+		flag("--region", target.Region)
+		flag("--profile", target.AWSProfile)
+	case kubectl, plugin:
+		flag("--kubeconfig", target.Kubeconfig)
+		flag("--context", target.Context)
+	}
+	if c.tool == plugin && target.Overridden {
+		flag("--cluster-name", target.ClusterName)
+		flag("--region", target.Region)
+		flag("--aws-profile", target.AWSProfile)
+	}
+	return strings.Join(words, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
+
+// Quote makes one shell word of s. It prefers single quotes, which keep JSON readable.
+func Quote(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	if text.Escape(s) != s {
+		// Quote fails only on NUL, which no argument can hold.
+		if quoted, err := syntax.Quote(s, syntax.LangBash); err == nil && text.Escape(quoted) == quoted {
+			return quoted
+		}
+		s = text.Escape(s)
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// Words splits a line that Line wrote, keeping the quotes.
+func Words(line string) []string { return quotedWord.FindAllString(line, -1) }
+
+var quotedWord = regexp.MustCompile(`(?:\$'(?:\\.|[^'\\])*'|'[^']*'|\\.|[^ ])+`)
+
+// JSON is a value as one compact argument. It is for plain data, which always encodes.
+func JSON[T any](value T) string {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(err)
+	}
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+// Fix says what to do, and gives the commands that do it.
+type Fix struct {
+	Summary  string
+	Commands []Command
+}
+
+// Do builds a Fix.
+func Do(summary string, commands ...Command) Fix { return Fix{summary, commands} }

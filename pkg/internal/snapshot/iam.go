@@ -1,0 +1,99 @@
+package snapshot
+
+import (
+	"encoding/json"
+	"net/url"
+	"strings"
+)
+
+// PolicyDocument is a policy's JSON. The API sends it URL-encoded and the CLI as an object.
+type PolicyDocument string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (d *PolicyDocument) UnmarshalJSON(data []byte) error {
+	var document string
+	if json.Unmarshal(data, &document) != nil {
+		document = string(data)
+	}
+	if decoded, err := url.QueryUnescape(document); err == nil && strings.HasPrefix(document, "%") {
+		document = decoded
+	}
+	*d = PolicyDocument(document)
+	return nil
+}
+
+// MarshalJSON implements json.Marshaler.
+func (d PolicyDocument) MarshalJSON() ([]byte, error) {
+	if json.Valid([]byte(d)) {
+		return []byte(d), nil
+	}
+	return json.Marshal(string(d))
+}
+
+// Role is an IAM role and who may assume it.
+type Role struct {
+	global
+	Name     string         `json:"RoleName"`
+	ARN      ARN            `json:"Arn"`
+	Trust    PolicyDocument `json:"AssumeRolePolicyDocument,omitempty"`
+	Boundary struct {
+		ARN ARN `json:"PermissionsBoundaryArn,omitempty"`
+	} `json:"PermissionsBoundary,omitzero"`
+}
+
+// GetName implements Fact.
+func (r *Role) GetName() string { return r.Name }
+
+// RolePolicies is every policy of a role.
+type RolePolicies struct {
+	global
+	Name     string           `json:"RoleName"`
+	Inline   []InlinePolicy   `json:"RolePolicyList"`
+	Attached []AttachedPolicy `json:"AttachedManagedPolicies"`
+}
+
+// InlinePolicy is a policy that lives in a role.
+type InlinePolicy struct {
+	Name     string         `json:"PolicyName"`
+	Document PolicyDocument `json:"PolicyDocument"`
+}
+
+// AttachedPolicy refers to a ManagedPolicy.
+type AttachedPolicy struct {
+	ARN ARN `json:"PolicyArn"`
+}
+
+// GetName implements Fact.
+func (r *RolePolicies) GetName() string { return r.Name }
+
+// ManagedPolicy is a policy that roles attach.
+type ManagedPolicy struct {
+	global
+	ARN      ARN             `json:"Arn"`
+	Versions []PolicyVersion `json:"PolicyVersionList"`
+}
+
+// PolicyVersion is one version of a ManagedPolicy. The default one is in force.
+type PolicyVersion struct {
+	Document PolicyDocument `json:"Document"`
+	Default  bool           `json:"IsDefaultVersion"`
+}
+
+// GetName implements Fact.
+func (p *ManagedPolicy) GetName() string { return string(p.ARN) }
+
+// Simulation is what IAM's simulator says a role may do on every resource.
+type Simulation struct {
+	global
+	Name    string       `json:"RoleName"`
+	Results []Evaluation `json:"EvaluationResults"`
+}
+
+// Evaluation is the simulator's decision on one action: allowed, implicitDeny or explicitDeny.
+type Evaluation struct {
+	Action   string `json:"EvalActionName"`
+	Decision string `json:"EvalDecision"`
+}
+
+// GetName implements Fact.
+func (s *Simulation) GetName() string { return s.Name }

@@ -1,0 +1,202 @@
+package snapshot
+
+// VPC is a virtual private cloud.
+type VPC struct {
+	global
+	ID           string `json:"VpcId"`
+	CIDR         string `json:"CidrBlock"`
+	DHCPOptions  string `json:"DhcpOptionsId"`
+	Associations []struct {
+		CIDR string `json:"CidrBlock"`
+	} `json:"CidrBlockAssociationSet,omitempty"`
+}
+
+// GetName implements Fact.
+func (v *VPC) GetName() string { return v.ID }
+
+// VPCAttribute is DescribeVpcAttribute's answer, which holds one of the two switches.
+type VPCAttribute struct {
+	global
+	VPC       string  `json:"VpcId"`
+	Support   *Switch `json:"EnableDnsSupport,omitempty"`
+	Hostnames *Switch `json:"EnableDnsHostnames,omitempty"`
+}
+
+// Switch is an attribute that is on or off.
+type Switch struct {
+	On *bool `json:"Value"`
+}
+
+// GetName implements Fact.
+func (a *VPCAttribute) GetName() string { return a.VPC }
+
+// DHCPOptions names, among other things, a VPC's DNS servers.
+type DHCPOptions struct {
+	global
+	ID      string `json:"DhcpOptionsId"`
+	Options []struct {
+		Key    string `json:"Key"`
+		Values []struct {
+			Value string `json:"Value"`
+		} `json:"Values"`
+	} `json:"DhcpConfigurations"`
+}
+
+// GetName implements Fact.
+func (d *DHCPOptions) GetName() string { return d.ID }
+
+// Subnet is a subnet.
+type Subnet struct {
+	global
+	ID   string `json:"SubnetId"`
+	VPC  string `json:"VpcId"`
+	CIDR string `json:"CidrBlock"`
+	Zone string `json:"AvailabilityZone"`
+	Free *int   `json:"AvailableIpAddressCount"`
+}
+
+// GetName implements Fact.
+func (s *Subnet) GetName() string { return s.ID }
+
+// RouteTable is a route table and the subnets that use it.
+type RouteTable struct {
+	global
+	ID           string  `json:"RouteTableId"`
+	VPC          string  `json:"VpcId"`
+	Routes       []Route `json:"Routes"`
+	Associations []struct {
+		Main   bool   `json:"Main"`
+		Subnet string `json:"SubnetId,omitempty"`
+	} `json:"Associations"`
+}
+
+// GetName implements Fact.
+func (t *RouteTable) GetName() string { return t.ID }
+
+// Route sends a destination to one target.
+type Route struct {
+	CIDR           string `json:"DestinationCidrBlock,omitempty"`
+	PrefixList     string `json:"DestinationPrefixListId,omitempty"`
+	State          string `json:"State,omitempty"`
+	Gateway        string `json:"GatewayId,omitempty"`
+	NAT            string `json:"NatGatewayId,omitempty"`
+	TransitGateway string `json:"TransitGatewayId,omitempty"`
+	Peering        string `json:"VpcPeeringConnectionId,omitempty"`
+	Instance       string `json:"InstanceId,omitempty"`
+	Interface      string `json:"NetworkInterfaceId,omitempty"`
+	CoreNetwork    string `json:"CoreNetworkArn,omitempty"`
+}
+
+// NATGateway is a NAT gateway. A regional one has no subnet.
+type NATGateway struct {
+	global
+	ID           string `json:"NatGatewayId"`
+	VPC          string `json:"VpcId"`
+	Subnet       string `json:"SubnetId,omitempty"`
+	State        string `json:"State"`
+	Connectivity string `json:"ConnectivityType,omitempty"`
+	Addresses    []struct {
+		PublicIP string `json:"PublicIp,omitempty"`
+	} `json:"NatGatewayAddresses"`
+}
+
+// GetName implements Fact.
+func (n *NATGateway) GetName() string { return n.ID }
+
+// Endpoint is a VPC endpoint.
+type Endpoint struct {
+	global
+	ID          string         `json:"VpcEndpointId"`
+	VPC         string         `json:"VpcId"`
+	Service     string         `json:"ServiceName"`
+	Type        string         `json:"VpcEndpointType"`
+	State       string         `json:"State"`
+	Subnets     []string       `json:"SubnetIds,omitempty"`
+	RouteTables []string       `json:"RouteTableIds,omitempty"`
+	Groups      []GroupID      `json:"Groups,omitempty"`
+	PrivateDNS  bool           `json:"PrivateDnsEnabled"`
+	Policy      PolicyDocument `json:"PolicyDocument,omitempty"`
+	DNSOptions  struct {
+		InboundOnly bool `json:"PrivateDnsOnlyForInboundResolverEndpoint"`
+	} `json:"DnsOptions,omitzero"`
+}
+
+// GetName implements Fact.
+func (e *Endpoint) GetName() string { return e.ID }
+
+// GroupID refers to a security group.
+type GroupID struct {
+	ID string `json:"GroupId"`
+}
+
+// GroupIDs is the IDs alone.
+func GroupIDs(groups []GroupID) []string {
+	ids := make([]string, len(groups))
+	for i, group := range groups {
+		ids[i] = group.ID
+	}
+	return ids
+}
+
+// SecurityGroup is a security group.
+type SecurityGroup struct {
+	global
+	ID      string       `json:"GroupId"`
+	Ingress []Permission `json:"IpPermissions"`
+	Egress  []Permission `json:"IpPermissionsEgress"`
+}
+
+// GetName implements Fact.
+func (g *SecurityGroup) GetName() string { return g.ID }
+
+// Permission is one rule of a security group.
+type Permission struct {
+	Protocol string `json:"IpProtocol"`
+	From     int    `json:"FromPort,omitempty"`
+	To       int    `json:"ToPort,omitempty"`
+	Ranges   []struct {
+		CIDR string `json:"CidrIp"`
+	} `json:"IpRanges,omitempty"`
+	Groups      []GroupID `json:"UserIdGroupPairs,omitempty"`
+	PrefixLists []struct {
+		ID string `json:"PrefixListId"`
+	} `json:"PrefixListIds,omitempty"`
+}
+
+// NetworkACL is an ordered, stateless filter around subnets.
+type NetworkACL struct {
+	global
+	ID           string     `json:"NetworkAclId"`
+	Entries      []ACLEntry `json:"Entries"`
+	Associations []struct {
+		Subnet string `json:"SubnetId"`
+	} `json:"Associations"`
+}
+
+// GetName implements Fact.
+func (a *NetworkACL) GetName() string { return a.ID }
+
+// ACLEntry is one rule of a NetworkACL.
+type ACLEntry struct {
+	Number   int    `json:"RuleNumber"`
+	Egress   bool   `json:"Egress"`
+	Action   string `json:"RuleAction"`
+	Protocol string `json:"Protocol"`
+	CIDR     string `json:"CidrBlock,omitempty"`
+	Ports    *struct {
+		From int `json:"From"`
+		To   int `json:"To"`
+	} `json:"PortRange,omitempty"`
+}
+
+// Interface is a network interface, which tells an EC2 node's security groups.
+type Interface struct {
+	global
+	ID      string    `json:"NetworkInterfaceId"`
+	Subnet  string    `json:"SubnetId"`
+	Address string    `json:"PrivateIpAddress"`
+	Groups  []GroupID `json:"Groups"`
+}
+
+// GetName implements Fact.
+func (i *Interface) GetName() string { return i.ID }

@@ -1,0 +1,188 @@
+package snapshot
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+)
+
+// Fact is one object that was read. Kubernetes objects are facts as they are.
+type Fact interface {
+	GetNamespace() string
+	GetName() string
+}
+
+// Extent is how much of a source was read.
+type Extent int
+
+// The extents.
+const (
+	// Unread says nothing of what is missing, though a failed read may leave some items.
+	Unread Extent = iota
+	// Sample is files that may hold only a part.
+	Sample
+	// Whole is everything, within the Reading's namespace.
+	Whole
+)
+
+// Reading records how far a source was read.
+type Reading struct {
+	Extent Extent
+	// Namespace, when set, is the only one that was read.
+	Namespace string
+	// Reason says why a read failed. It is empty when none was tried.
+	Reason string
+}
+
+// Presence is the answer to a look-up.
+type Presence int
+
+// The answers to a look-up.
+const (
+	Unknown Presence = iota
+	// Unlisted is absent from files that may be a part.
+	Unlisted
+	Absent
+	Found
+)
+
+// Missing reports whether the object is not there, surely or likely.
+func (p Presence) Missing() bool { return p == Absent || p == Unlisted }
+
+// Read reports whether the source was read.
+func (r Reading) Read() bool { return r.Extent != Unread }
+
+// Covers reports whether the source was read for the namespace. "" stands for all.
+func (r Reading) Covers(namespace string) bool {
+	return r.Read() && (r.Namespace == "" || r.Namespace == namespace)
+}
+
+// Miss is what it means that something is not among the items of a namespace.
+func (r Reading) Miss(namespace string) Presence {
+	switch {
+	case !r.Covers(namespace):
+		return Unknown
+	case r.Extent == Sample:
+		return Unlisted
+	}
+	return Absent
+}
+
+type key struct{ namespace, name string }
+
+// Set is the facts of one source, indexed. The zero value is unread.
+type Set[T Fact] struct {
+	Reading
+	items []T
+	index map[key]int
+}
+
+// Add stores facts. One that is there already is replaced.
+func (s *Set[T]) Add(facts ...T) {
+	if s.index == nil {
+		s.index = map[key]int{}
+	}
+	for _, fact := range facts {
+		k := key{fact.GetNamespace(), fact.GetName()}
+		if i, known := s.index[k]; known && k.name != "" {
+			s.items[i] = fact
+			continue
+		}
+		s.index[k] = len(s.items)
+		s.items = append(s.items, fact)
+	}
+}
+
+// Get looks up a namespaced fact.
+func (s *Set[T]) Get(namespace, name string) (T, Presence) {
+	if i, known := s.index[key{namespace, name}]; known {
+		return s.items[i], Found
+	}
+	var none T
+	return none, s.Miss(namespace)
+}
+
+// Named looks up a fact that has no namespace.
+func (s *Set[T]) Named(name string) (T, Presence) { return s.Get("", name) }
+
+// Only is the fact of a source that holds at most one.
+func (s *Set[T]) Only() (T, Presence) {
+	if len(s.items) > 0 {
+		return s.items[0], Found
+	}
+	var none T
+	return none, s.Miss("")
+}
+
+// All is every fact, by namespace and name once the set is finished.
+func (s *Set[T]) All() []T { return s.items }
+
+// In is the facts of one namespace of a finished set. "" stands for all.
+func (s *Set[T]) In(namespace string) []T {
+	if namespace == "" {
+		return s.items
+	}
+	from, _ := slices.BinarySearchFunc(s.items, namespace, func(fact T, wanted string) int {
+		return cmp.Compare(fact.GetNamespace(), wanted)
+	})
+	to := from
+	for to < len(s.items) && s.items[to].GetNamespace() == namespace {
+		to++
+	}
+	return s.items[from:to:to]
+}
+
+// Finish records how far the source was read, and sorts it so that results do not
+// depend on the order of reading.
+func (s *Set[T]) Finish(reading Reading) {
+	s.Reading = reading
+	if reading.Namespace != "" {
+		s.items = slices.DeleteFunc(s.items, func(fact T) bool { return fact.GetNamespace() != reading.Namespace })
+	}
+	slices.SortStableFunc(s.items, func(a, b T) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+	clear(s.index)
+	for i, fact := range s.items {
+		s.index[key{fact.GetNamespace(), fact.GetName()}] = i
+	}
+}
+
+// Slot is a Set as readers and writers see it, whatever its type.
+type Slot interface {
+	State() Reading
+	Finish(Reading)
+	// New is an empty fact to decode into, and Put stores it.
+	New() Fact
+	Put(Fact)
+	Facts() []Fact
+	Find(namespace, name string) (Fact, Presence)
+	Reset()
+	copyFrom(Slot)
+}
+
+// State implements Slot.
+func (s *Set[T]) State() Reading { return s.Reading }
+
+// New implements Slot.
+func (s *Set[T]) New() Fact { return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T) }
+
+// Put implements Slot.
+func (s *Set[T]) Put(fact Fact) { s.Add(fact.(T)) }
+
+// Find implements Slot.
+func (s *Set[T]) Find(namespace, name string) (Fact, Presence) { return s.Get(namespace, name) }
+
+// Reset implements Slot.
+func (s *Set[T]) Reset() { *s = Set[T]{} }
+
+// Facts implements Slot.
+func (s *Set[T]) Facts() []Fact {
+	facts := make([]Fact, len(s.items))
+	for i, item := range s.items {
+		facts[i] = item
+	}
+	return facts
+}
+
+func (s *Set[T]) copyFrom(other Slot) { *s = *other.(*Set[T]) }

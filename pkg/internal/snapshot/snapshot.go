@@ -1,0 +1,148 @@
+// Package snapshot holds the facts that rules judge. A live cluster and files fill
+// the same snapshot, and every part of it knows how far it was read.
+package snapshot
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
+)
+
+// Snapshot is everything that was read.
+type Snapshot struct {
+	// Now is the moment that ages count from.
+	Now    time.Time
+	Target shell.Target
+	// Redacted is set for a snapshot whose literal values were removed.
+	Redacted bool
+	Cluster
+	EKS
+	IAM
+	Network
+}
+
+// Cluster is the facts from Kubernetes.
+type Cluster struct {
+	Pods                   Set[*corev1.Pod]
+	Events                 Set[*corev1.Event]
+	FargateNodes           Set[*corev1.Node]
+	OtherNodes             Set[*corev1.Node]
+	Namespaces             Set[*corev1.Namespace]
+	Claims                 Set[*corev1.PersistentVolumeClaim]
+	Volumes                Set[*corev1.PersistentVolume]
+	StorageClasses         Set[*storagev1.StorageClass]
+	Deployments            Set[*appsv1.Deployment]
+	ReplicaSets            Set[*appsv1.ReplicaSet]
+	StatefulSets           Set[*appsv1.StatefulSet]
+	DaemonSets             Set[*appsv1.DaemonSet]
+	Jobs                   Set[*batchv1.Job]
+	CronJobs               Set[*batchv1.CronJob]
+	ReplicationControllers Set[*corev1.ReplicationController]
+	Services               Set[*corev1.Service]
+	Ingresses              Set[*networkingv1.Ingress]
+	ServiceAccounts        Set[*corev1.ServiceAccount]
+	NetworkPolicies        Set[*networkingv1.NetworkPolicy]
+	Budgets                Set[*policyv1.PodDisruptionBudget]
+	ClusterRoles           Set[*rbacv1.ClusterRole]
+	ClusterRoleBindings    Set[*rbacv1.ClusterRoleBinding]
+	GroupPolicies          Set[*SecurityGroupPolicy]
+	NodePools              Set[*NodePool]
+	PodMetrics             Set[*PodMetrics]
+
+	// These are a few well-known objects, read by name or label wherever they are.
+	AWSAuth          Set[*corev1.ConfigMap]
+	LoggingConfig    Set[*corev1.ConfigMap]
+	LoggingNamespace Set[*corev1.Namespace]
+	AgentConfigs     Set[*corev1.ConfigMap]
+	CoreDNS          Set[*appsv1.Deployment]
+	DNSPods          Set[*corev1.Pod]
+	KarpenterPods    Set[*corev1.Pod]
+}
+
+// EKS is the facts from EKS and from the account's quotas and prices.
+type EKS struct {
+	EKSCluster    Set[*EKSCluster]
+	Profiles      Set[*Profile]
+	Nodegroups    Set[*Nodegroup]
+	Addons        Set[*Addon]
+	AccessEntries Set[*AccessEntry]
+	Associations  Set[*Association]
+	Quotas        Set[*Quota]
+	QuotaUsage    Set[*Metric]
+	Prices        Set[*Price]
+}
+
+// IAM is the facts about pod execution roles.
+type IAM struct {
+	Roles        Set[*Role]
+	RolePolicies Set[*RolePolicies]
+	Policies     Set[*ManagedPolicy]
+	Simulations  Set[*Simulation]
+}
+
+// Network is the facts about the cluster's VPC.
+type Network struct {
+	VPCs           Set[*VPC]
+	DNSSupport     Set[*VPCAttribute]
+	DNSHostnames   Set[*VPCAttribute]
+	DHCPOptions    Set[*DHCPOptions]
+	Subnets        Set[*Subnet]
+	RouteTables    Set[*RouteTable]
+	NATGateways    Set[*NATGateway]
+	Endpoints      Set[*Endpoint]
+	SecurityGroups Set[*SecurityGroup]
+	NetworkACLs    Set[*NetworkACL]
+	Interfaces     Set[*Interface]
+}
+
+// Slot is the set that holds a source.
+func (s *Snapshot) Slot(source Source) Slot { return source.origin().slot(s) }
+
+// View is the snapshot with every other source unread, so that a rule sees only what it declares.
+func (s *Snapshot) View(sources ...Source) *Snapshot {
+	view := &Snapshot{Now: s.Now, Target: s.Target}
+	for _, source := range sources {
+		view.Slot(source).copyFrom(s.Slot(source))
+	}
+	return view
+}
+
+// LearnRegion takes the region from the nodes, where nothing else has told it.
+func (s *Snapshot) LearnRegion() {
+	for _, node := range slices.Concat(s.FargateNodes.All(), s.OtherNodes.All()) {
+		s.Target.Region = cmp.Or(s.Target.Region, node.Labels[corev1.LabelTopologyRegion])
+	}
+}
+
+// Scope narrows what is read from a live cluster. Files hold what they hold.
+type Scope struct {
+	// Namespace limits namespaced sources. "" stands for all.
+	Namespace string
+	// Fallback is the namespace to read where listing all of them is forbidden.
+	Fallback string
+	// Selector is a label selector for pods.
+	Selector string
+	// Pod limits pods and events to one name.
+	Pod string
+	// Unstarted leaves out the pods that run or have succeeded.
+	Unstarted bool
+	// Configs names the ConfigMaps of AgentConfigs, which is never listed.
+	Configs []types.NamespacedName
+}
+
+// Request asks for sources within a scope.
+type Request struct {
+	Scope   Scope
+	Sources []Source
+}

@@ -1,0 +1,122 @@
+package aws
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+)
+
+var errEmpty = errors.New("AWS gave an empty answer")
+
+func hasCode(err error, codes ...string) bool {
+	var api smithy.APIError
+	return errors.As(err, &api) && slices.Contains(codes, api.ErrorCode())
+}
+
+func isNotFound(err error) bool {
+	return hasCode(err, "ResourceNotFoundException", "NoSuchEntity", "NoSuchResourceException")
+}
+
+// IsBusy reports whether EKS refused a write because another is under way.
+func IsBusy(err error) bool { return hasCode(err, "ResourceInUseException") }
+
+// IsPassing reports whether the same call is likely to succeed later.
+func IsPassing(err error) bool {
+	return isThrottled(err) || isUnreachable(err) || hasCode(err, "ServerException", "ServiceUnavailableException")
+}
+
+func isThrottled(err error) bool {
+	return retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool()
+}
+
+func isSignedOut(err error) bool {
+	return hasCode(err, "ExpiredToken", "ExpiredTokenException", "RequestExpired", "InvalidClientTokenId", "UnrecognizedClientException", "AuthFailure")
+}
+
+func isUnreachable(err error) bool {
+	var unsent *smithyhttp.RequestSendError
+	return errors.As(err, &unsent) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// causeOf words an error without request IDs, so that equal failures read alike.
+func causeOf(err error) string {
+	var api smithy.APIError
+	switch {
+	case hasCode(err, "AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "UnauthorizedException"):
+		return "access denied"
+	case isSignedOut(err):
+		return "the AWS credentials have expired or are not valid"
+	case isThrottled(err):
+		return "throttled by AWS"
+	case errors.Is(err, context.DeadlineExceeded):
+		return "AWS did not answer in time"
+	case isUnreachable(err):
+		return "AWS could not be reached"
+	case errors.As(err, &api):
+		return fmt.Sprintf("%s (%s)", api.ErrorCode(), api.ErrorMessage())
+	}
+	var operation *smithy.OperationError
+	if errors.As(err, &operation) {
+		return "AWS's answer could not be read"
+	}
+	return err.Error()
+}
+
+// actionsOf is the IAM actions of the calls that failed.
+func actionsOf(err error) []string {
+	var actions []string
+	var operation *smithy.OperationError
+	if errors.As(err, &operation) {
+		actions = []string{strings.ToLower(strings.ReplaceAll(operation.Service(), " ", "")) + ":" + operation.Operation()}
+	}
+	return actions
+}
+
+// reasonOf is the cause, and the action that failed or else the given ones.
+func reasonOf(err error, actions ...string) string {
+	if failed := actionsOf(err); len(failed) > 0 {
+		actions = failed
+	}
+	if len(actions) == 0 {
+		return causeOf(err)
+	}
+	return causeOf(err) + ": needs " + strings.Join(actions, ", ")
+}
+
+// writeError keeps the SDK's error for IsBusy and IsPassing, under plain words.
+type writeError struct{ cause error }
+
+func (e writeError) Unwrap() error { return e.cause }
+
+func (e writeError) Error() string {
+	if causeOf(e.cause) == "access denied" {
+		return reasonOf(e.cause)
+	}
+	return causeOf(e.cause)
+}
+
+func plain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return writeError{err}
+}
+
+func noCredentials(err error) error {
+	switch words := err.Error(); {
+	case strings.Contains(words, "IMDS") || strings.Contains(words, "ec2imds"):
+		return errors.New("no AWS credentials")
+	case strings.Contains(words, "SSO"):
+		return errors.New("the AWS SSO session has ended; run aws sso login")
+	case strings.Contains(words, "process"):
+		// Its error can quote the output, which holds credentials.
+		return errors.New("the AWS profile's credential_process failed")
+	}
+	return fmt.Errorf("no AWS credentials (%s)", reasonOf(err))
+}

@@ -1,0 +1,98 @@
+package files
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// addAWS reads one document of the AWS CLI by its top-level keys, and skips any other.
+func (l *loader) addAWS(document json.RawMessage) error {
+	var top map[string]json.RawMessage
+	if json.Unmarshal(document, &top) != nil {
+		var several []json.RawMessage // As jq -s writes them.
+		if json.Unmarshal(document, &several) == nil {
+			for _, one := range several {
+				if err := l.addAWS(one); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	for _, source := range snapshot.AllSources() {
+		value, present := top[source.Key()]
+		if !present || !source.InAWS() || !bytes.ContainsAny(value[:1], "[{") {
+			continue
+		}
+		if source == snapshot.DNSSupport || source == snapshot.DNSHostnames {
+			value = document
+		}
+		if err := l.addFacts(source, value); err != nil {
+			return err
+		}
+		if source == snapshot.RolePolicyLists {
+			if err := l.addFacts(snapshot.Roles, value); err != nil {
+				return err
+			}
+		}
+	}
+	l.addNames(top)
+	return nil
+}
+
+func (l *loader) addFacts(source snapshot.Source, value json.RawMessage) error {
+	items := []json.RawMessage{value}
+	if bytes.HasPrefix(value, []byte("[")) {
+		if err := json.Unmarshal(value, &items); err != nil {
+			return err
+		}
+	}
+	slot := l.snap.Slot(source)
+	for _, item := range items {
+		fact := slot.New()
+		if err := json.Unmarshal(item, fact); err != nil {
+			return fmt.Errorf("%s is not as the AWS CLI writes it: %w", source.Key(), err)
+		}
+		// Some other file, such as a chart's values, can have the same key.
+		if fact.GetName() == "" {
+			return nil
+		}
+		if role, isRole := fact.(*snapshot.Role); isRole && role.Trust == "" {
+			if _, presence := l.snap.Roles.Named(role.Name); presence == snapshot.Found {
+				continue
+			}
+		}
+		slot.Put(fact)
+	}
+	l.seen[source] = true
+	return nil
+}
+
+// addNames reads the lists of names. A name stands for its resource until that is described.
+func (l *loader) addNames(top map[string]json.RawMessage) {
+	for key, list := range map[string]struct {
+		source snapshot.Source
+		stub   func(name string) snapshot.Fact
+	}{
+		"fargateProfileNames": {snapshot.Profiles, nil},
+		"nodegroups":          {snapshot.Nodegroups, func(name string) snapshot.Fact { return &snapshot.Nodegroup{Name: name} }},
+		"addons":              {snapshot.Addons, func(name string) snapshot.Fact { return &snapshot.Addon{Name: name} }},
+		"accessEntries":       {snapshot.AccessEntries, func(name string) snapshot.Fact { return &snapshot.AccessEntry{Principal: snapshot.ARN(name)} }},
+	} {
+		var names []string
+		if top[key] == nil || json.Unmarshal(top[key], &names) != nil {
+			continue
+		}
+		l.seen[list.source], l.listed[list.source] = true, top["nextToken"] == nil && top["NextToken"] == nil
+		for _, name := range names {
+			if list.stub == nil {
+				l.profileNames = append(l.profileNames, name)
+			} else if _, presence := l.snap.Slot(list.source).Find("", list.stub(name).GetName()); presence != snapshot.Found {
+				l.snap.Slot(list.source).Put(list.stub(name))
+			}
+		}
+	}
+}

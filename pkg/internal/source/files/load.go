@@ -1,0 +1,178 @@
+package files
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/manifest"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+type loader struct {
+	snap *snapshot.Snapshot
+	info *info
+	// seen is the sources whose kind appears, and listed those that a list of names vouches for.
+	seen, listed map[snapshot.Source]bool
+	profileNames []string
+}
+
+// Load fills a snapshot from files, as --from does.
+func Load(paths []string, stdin io.Reader) (*snapshot.Snapshot, error) {
+	files, err := Read(paths, true, stdin)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{snap: &snapshot.Snapshot{}, seen: map[snapshot.Source]bool{}, listed: map[snapshot.Source]bool{}}
+	// A newer format is refused before anything in it is misread.
+	for _, step := range []func(*manifest.Document) error{l.addInfo, l.add} {
+		for _, file := range files {
+			for _, document := range file.Documents {
+				if err := step(document); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	if len(l.seen) == 0 && l.info == nil {
+		return nil, fmt.Errorf("%s holds no Kubernetes objects or AWS CLI output that this plugin reads", strings.Join(paths, ", "))
+	}
+	return l.snap, l.finish()
+}
+
+func (l *loader) addInfo(document *manifest.Document) error {
+	for _, object := range document.Objects {
+		if object.Kind != infoKind || !strings.HasPrefix(object.APIVersion, "kubectl-fargate/") {
+			continue
+		}
+		read := &info{}
+		err := json.Unmarshal(object.JSON, read)
+		if err = cmp.Or(read.checkVersion(), err); err == nil && l.info != nil && (l.info.Sources != nil || read.Sources != nil) {
+			err = errors.New("this is a second snapshot; give one at a time")
+		}
+		if err != nil {
+			return &manifest.Error{File: document.File, Line: object.Line(""), Cause: err.Error()}
+		}
+		l.info = read
+	}
+	return nil
+}
+
+func (l *loader) add(document *manifest.Document) error {
+	if len(document.Objects) == 0 {
+		if err := l.addAWS(document.JSON); err != nil {
+			return &manifest.Error{File: document.File, Line: document.Line, Cause: err.Error()}
+		}
+	}
+	for _, object := range document.Objects {
+		fact, flaws := object.AddTo(l.snap, metav1.NamespaceDefault)
+		if i := slices.IndexFunc(flaws, func(flaw manifest.Flaw) bool { return flaw.Lost }); i >= 0 {
+			return &manifest.Error{File: document.File, Line: object.Line(flaws[i].Field), Cause: flaws[i].Field + " " + flaws[i].Problem}
+		}
+		for _, source := range object.Sources() {
+			// Without a SnapshotInfo, one ConfigMap says nothing of those in other namespaces.
+			if wanted := source.Resource().Namespace; wanted == "" || fact == nil || l.info != nil || fact.GetNamespace() == wanted {
+				l.seen[source] = true
+			}
+		}
+	}
+	return nil
+}
+
+func (l *loader) finish() error {
+	snap := l.snap
+	for _, source := range snapshot.AllSources() {
+		slot, reading := snap.Slot(source), snapshot.Reading{}
+		switch {
+		case !l.seen[source]:
+		case l.info != nil || l.listed[source]:
+			reading.Extent = snapshot.Whole
+		default:
+			reading.Extent = snapshot.Sample
+		}
+		if l.info != nil {
+			if state, stated := l.info.Sources[source]; stated {
+				if held := len(slot.Facts()); held < state.Items {
+					return fmt.Errorf("the snapshot is incomplete: it should hold %d of %s, and the files have %d", state.Items, source, held)
+				}
+				reading = snapshot.Reading{Namespace: state.Namespace, Reason: state.Reason}
+				if state.Read {
+					reading.Extent = snapshot.Whole
+				} else if state.Items == 0 {
+					slot.Reset()
+				}
+			}
+		}
+		slot.Finish(reading)
+	}
+	if undescribed := slices.DeleteFunc(l.profileNames, func(name string) bool {
+		_, presence := snap.Profiles.Named(name)
+		return presence == snapshot.Found
+	}); len(undescribed) > 0 {
+		snap.Profiles.Finish(snapshot.Reading{Reason: "the files name " + strings.Join(undescribed, ", ") + ", but lack describe-fargate-profile's output"})
+	}
+	if clusters := snap.EKSCluster.All(); len(clusters) > 1 {
+		return fmt.Errorf("the files describe two clusters, %s and %s; give one at a time", clusters[0].Name, clusters[1].Name)
+	}
+	if l.info != nil {
+		snap.Now, snap.Target, snap.Redacted = l.info.TakenAt, l.info.Target, l.info.Redacted
+	}
+	if snap.Now.IsZero() {
+		snap.Now = newestTime(snap)
+	}
+	nameCluster(snap)
+	return nil
+}
+
+func nameCluster(snap *snapshot.Snapshot) {
+	target := &snap.Target
+	learn := func(name, region string) {
+		target.ClusterName, target.Region = cmp.Or(target.ClusterName, name), cmp.Or(target.Region, region)
+	}
+	for _, cluster := range snap.EKSCluster.All() {
+		learn(cluster.Name, cluster.ARN.Region())
+	}
+	for _, profile := range snap.Profiles.All() {
+		learn(profile.Cluster, profile.ARN.Region())
+	}
+	snap.LearnRegion()
+}
+
+func newestTime(snap *snapshot.Snapshot) time.Time {
+	var newest time.Time
+	consider := func(t time.Time) {
+		if t.After(newest) {
+			newest = t
+		}
+	}
+	for _, source := range snapshot.AllSources() {
+		for _, fact := range snap.Slot(source).Facts() {
+			if object, isObject := fact.(metav1.Object); isObject {
+				consider(object.GetCreationTimestamp().Time)
+			}
+			switch fact := fact.(type) {
+			case *snapshot.Profile:
+				consider(fact.Created.Time)
+			case *corev1.Event:
+				consider(snapshot.EventTime(fact))
+			case *corev1.Pod:
+				for _, condition := range fact.Status.Conditions {
+					consider(condition.LastTransitionTime.Time)
+				}
+			case *corev1.Node:
+				for _, condition := range fact.Status.Conditions {
+					consider(condition.LastHeartbeatTime.Time)
+				}
+			}
+		}
+	}
+	return newest
+}

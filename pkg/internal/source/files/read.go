@@ -1,0 +1,162 @@
+// Package files reads manifests and snapshots from files, and writes snapshots.
+package files
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/manifest"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules"
+)
+
+// Read parses files, the YAML and JSON files of folders, and "-" for stdin. It goes
+// on past a file that it cannot read, and gives every such error.
+func Read(paths []string, recursive bool, stdin io.Reader) ([]*manifest.File, error) {
+	var files []*manifest.File
+	var errs []error
+	seen := map[string]bool{}
+	for _, path := range paths {
+		names, err := expand(path, recursive)
+		errs = append(errs, err)
+		for _, name := range names {
+			if seen[filepath.Clean(name)] {
+				continue
+			}
+			seen[filepath.Clean(name)] = true
+			if file, err := readOne(name, stdin); err != nil {
+				errs = append(errs, err)
+			} else {
+				files, errs = append(files, file), append(errs, file.Errors()...)
+			}
+		}
+	}
+	return files, errors.Join(errs...)
+}
+
+func expand(path string, recursive bool) ([]string, error) {
+	if path == "-" {
+		return []string{path}, nil
+	}
+	info, err := os.Stat(path)
+	switch {
+	case strings.Contains(path, "://") && err != nil:
+		return nil, fmt.Errorf("%s: URLs are not fetched; download it, or pipe it to -", path)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("the path %q does not exist", path)
+	case err != nil:
+		return nil, err
+	case !info.IsDir():
+		return []string{path}, nil
+	}
+	var names []string
+	// The trailing separator makes the walk enter a folder that is given as a link.
+	root := path + string(filepath.Separator)
+	err = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || name == root:
+			return err
+		case entry.IsDir() && (!recursive || strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX"):
+			return fs.SkipDir
+		case !entry.IsDir() && !strings.HasPrefix(entry.Name(), "._") &&
+			slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+			names = append(names, name)
+		}
+		return nil
+	})
+	if err == nil && len(names) == 0 {
+		hint := ""
+		if !recursive {
+			hint = "; -R reads its subfolders"
+		}
+		err = fmt.Errorf("the folder %q has no .yaml, .yml or .json file%s", path, hint)
+	}
+	return names, err
+}
+
+func readOne(name string, in io.Reader) (*manifest.File, error) {
+	tooLarge := fmt.Errorf("%s: it is larger than the limit of %d MiB", name, manifest.MaxBytes>>20)
+	var data bytes.Buffer
+	if name == "-" {
+		name = rules.Stdin
+	} else {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = file.Close() }()
+		if info, err := file.Stat(); err == nil && info.Size() > manifest.MaxBytes {
+			return nil, tooLarge
+		} else if err == nil {
+			data.Grow(int(info.Size()) + bytes.MinRead)
+		}
+		in = file
+	}
+	if _, err := data.ReadFrom(io.LimitReader(in, manifest.MaxBytes+1)); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if data.Len() > manifest.MaxBytes {
+		return nil, tooLarge
+	}
+	return manifest.Parse(name, data.Bytes())
+}
+
+// Kustomize builds a kustomization as kubectl -k does. Lines refer to the built output.
+func Kustomize(folder string) (*manifest.File, error) {
+	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), folder)
+	if err != nil {
+		return nil, fmt.Errorf("building %s: %w", folder, err)
+	}
+	data, err := built.AsYaml()
+	if err != nil {
+		return nil, fmt.Errorf("building %s: %w", folder, err)
+	}
+	return manifest.Parse("<kustomize "+folder+">", data)
+}
+
+// Replace writes a file atomically, keeping its permissions and any link to it.
+func Replace(name string, data []byte) error {
+	name, err := filepath.EvalSymlinks(name)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(name)
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", name)
+	}
+	draft, err := writeDraft(filepath.Dir(name), data)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(draft) }()
+	if err := os.Chmod(draft, info.Mode().Perm()); err != nil {
+		return err
+	}
+	return os.Rename(draft, name)
+}
+
+// writeDraft writes a private temporary file that no reader of the folder picks up.
+func writeDraft(folder string, data []byte) (string, error) {
+	draft, err := os.CreateTemp(folder, ".kubectl-fargate-*.tmp")
+	if err != nil {
+		return "", err
+	}
+	_, err = draft.Write(data)
+	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		_ = os.Remove(draft.Name())
+		return "", err
+	}
+	return draft.Name(), nil
+}

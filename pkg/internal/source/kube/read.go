@@ -1,0 +1,203 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// Read fills a source's slot, and records how far it got. The error says why it got no further.
+func (c *Client) Read(ctx context.Context, slot snapshot.Slot, source snapshot.Source, scope snapshot.Scope) error {
+	resource := source.Resource()
+	reading := snapshot.Reading{Extent: snapshot.Whole}
+	verb := "get"
+	var err error
+	slot.Reset()
+	switch {
+	case resource.Name != "":
+		err = c.getNamed(ctx, slot, resource, types.NamespacedName{Namespace: resource.Namespace, Name: resource.Name})
+	case source == snapshot.AgentConfigs:
+		err = c.getNamed(ctx, slot, resource, scope.Configs...)
+	case source == snapshot.Pods && scope.Pod != "":
+		reading.Namespace = scope.Namespace
+		err = c.getNamed(ctx, slot, resource, types.NamespacedName{Namespace: scope.Namespace, Name: scope.Pod})
+	default:
+		verb = "list"
+		if resource.Scoped() {
+			reading.Namespace = scope.Namespace
+		}
+		err = c.list(ctx, slot, source, cmp.Or(resource.Namespace, reading.Namespace), scope)
+		if apierrors.IsForbidden(err) && resource.Scoped() && scope.Namespace == "" && scope.Fallback != "" &&
+			c.list(ctx, slot, source, scope.Fallback, scope) == nil {
+			reading.Namespace, reading.Reason, err = scope.Fallback, reason(err, verb, resource), nil
+		}
+	}
+	switch {
+	case err == nil:
+	case apierrors.IsNotFound(err) && source == snapshot.PodUse:
+		reading = snapshot.Reading{Reason: "the metrics API is not installed"}
+	case apierrors.IsNotFound(err) && resource.Custom:
+		err = nil // Where the kind is not installed, there are none.
+	default:
+		reading = snapshot.Reading{Reason: reason(err, verb, resource)}
+	}
+	slot.Finish(reading)
+	return Explain(err)
+}
+
+func reason(err error, verb string, resource *snapshot.Resource) string {
+	if apierrors.IsForbidden(err) {
+		return fmt.Sprintf("forbidden: needs %s %s", verb, resource.Qualified())
+	}
+	return Explain(err).Error()
+}
+
+func (c *Client) getNamed(ctx context.Context, slot snapshot.Slot, resource *snapshot.Resource, names ...types.NamespacedName) error {
+	var first error
+	for _, name := range names {
+		fact := slot.New()
+		object, _ := fact.(runtime.Object) // Only built-in kinds are read by name.
+		switch err := c.get(ctx, c.request(http.MethodGet, resource, name.Namespace, name.Name)).Into(object); {
+		case err == nil:
+			slot.Put(trim(fact))
+		case !apierrors.IsNotFound(err):
+			first = cmp.Or(first, err)
+		}
+	}
+	return first
+}
+
+// selected adds the selectors that spare the server from sending what no rule reads.
+func selected(request *rest.Request, source snapshot.Source, scope snapshot.Scope) *rest.Request {
+	labels, terms := source.Resource().Selector, []fields.Selector{}
+	switch source {
+	case snapshot.Pods:
+		labels = scope.Selector
+		if scope.Unstarted {
+			terms = append(terms, fields.OneTermNotEqualSelector("status.phase", string(corev1.PodRunning)),
+				fields.OneTermNotEqualSelector("status.phase", string(corev1.PodSucceeded)))
+		}
+		if scope.Pod != "" {
+			terms = append(terms, fields.OneTermEqualSelector("metadata.name", scope.Pod))
+		}
+	case snapshot.Events:
+		terms = append(terms, fields.OneTermEqualSelector("type", corev1.EventTypeWarning))
+		if scope.Pod != "" {
+			terms = append(terms, fields.OneTermEqualSelector("involvedObject.name", scope.Pod))
+		}
+	}
+	if labels != "" {
+		request = request.Param("labelSelector", labels)
+	}
+	if len(terms) > 0 {
+		request = request.Param("fieldSelector", fields.AndSelectors(terms...).String())
+	}
+	return request
+}
+
+// list reads page by page. When its token expires it starts again, as a list with a gap would mislead.
+func (c *Client) list(ctx context.Context, slot snapshot.Slot, source snapshot.Source, namespace string, scope snapshot.Scope) error {
+	const mostRestarts = 2
+	for next, restarts, limit := "", 0, c.ChunkSize; ; {
+		request := selected(c.request(http.MethodGet, source.Resource(), namespace, ""), source, scope)
+		if limit > 0 {
+			request = request.Param("limit", strconv.FormatInt(limit, 10))
+		}
+		if next != "" {
+			request = request.Param("continue", next)
+		}
+		var err error
+		next, err = readPage(c.get(ctx, request), slot, source.Resource())
+		if err != nil {
+			slot.Reset()
+		}
+		switch {
+		case (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) && restarts < mostRestarts:
+			if restarts++; restarts == mostRestarts {
+				limit = 0
+			}
+		case err != nil || next == "":
+			return err
+		}
+	}
+}
+
+func readPage(result rest.Result, slot snapshot.Slot, resource *snapshot.Resource) (next string, err error) {
+	if err := result.Error(); err != nil {
+		return "", err
+	}
+	if resource.Custom {
+		return readCustomPage(result, slot)
+	}
+	list, err := scheme.Scheme.New(resource.GroupVersion().WithKind(resource.Kind + "List"))
+	if err != nil {
+		return "", err
+	}
+	if err := result.Into(list); err != nil {
+		return "", err
+	}
+	page, err := meta.ListAccessor(list)
+	if err != nil {
+		return "", err
+	}
+	// Copying each item lets go of the page, whose array has grown past its length.
+	return page.GetContinue(), meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
+		fact, isFact := item.(snapshot.Fact)
+		if !isFact {
+			return errors.New("the list holds something that is not an object")
+		}
+		slot.Put(trim(fact))
+		return nil
+	})
+}
+
+func readCustomPage(result rest.Result, slot snapshot.Slot) (string, error) {
+	var page struct {
+		Meta  metav1.ListMeta   `json:"metadata"`
+		Items []json.RawMessage `json:"items"`
+	}
+	body, err := result.Raw()
+	if err = cmp.Or(err, json.Unmarshal(body, &page)); err != nil {
+		return "", err
+	}
+	for _, item := range page.Items {
+		fact := slot.New()
+		if err := json.Unmarshal(item, fact); err != nil {
+			return "", err
+		}
+		slot.Put(trim(fact))
+	}
+	return page.Meta.Continue, nil
+}
+
+// trim drops the bulk that no rule reads.
+func trim(fact snapshot.Fact) snapshot.Fact {
+	if object, isObject := fact.(metav1.Object); isObject {
+		object.SetManagedFields(nil)
+		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	}
+	if node, isNode := fact.(*corev1.Node); isNode {
+		node.Annotations = nil
+		node.Status = corev1.NodeStatus{
+			Addresses: node.Status.Addresses,
+			NodeInfo:  corev1.NodeSystemInfo{KubeletVersion: node.Status.NodeInfo.KubeletVersion},
+		}
+	}
+	return fact
+}

@@ -1,0 +1,98 @@
+// Package live fills a snapshot from a cluster and its AWS account: concurrently,
+// and each source once.
+package live
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// Kubernetes reads one source into its slot.
+type Kubernetes interface {
+	Read(ctx context.Context, slot snapshot.Slot, source snapshot.Source, scope snapshot.Scope) error
+}
+
+// AWS reads sources, and those that they depend on, into the snapshot.
+type AWS interface {
+	Read(ctx context.Context, snap *snapshot.Snapshot, sources []snapshot.Source)
+}
+
+// mostLists is how many Kubernetes sources are read at once.
+const mostLists = 6
+
+// Loader fills one snapshot.
+type Loader struct {
+	Snapshot   *snapshot.Snapshot
+	Kubernetes Kubernetes
+	// AWS is nil with --no-aws.
+	AWS  AWS
+	errs map[snapshot.Source]error
+}
+
+// Attempted reports whether reading the source has been tried.
+func Attempted(snap *snapshot.Snapshot, source snapshot.Source) bool {
+	return snap.Slot(source).State() != snapshot.Reading{}
+}
+
+// Load reads the sources that have not been tried yet. A failure is recorded in its source, and stops no other.
+func (l *Loader) Load(ctx context.Context, requests ...snapshot.Request) {
+	type task struct {
+		source snapshot.Source
+		scope  snapshot.Scope
+		err    error
+	}
+	var tasks []*task
+	var inAWS []snapshot.Source
+	queued := map[snapshot.Source]bool{}
+	for _, request := range requests {
+		for _, source := range request.Sources {
+			switch {
+			case queued[source] || Attempted(l.Snapshot, source):
+			case !source.InAWS():
+				tasks = append(tasks, &task{source: source, scope: request.Scope})
+			case l.AWS == nil:
+				l.Snapshot.Slot(source).Finish(snapshot.Reading{Reason: "--no-aws: needs " + strings.Join(source.Actions(), ", ")})
+			default:
+				inAWS = append(inAWS, source)
+			}
+			queued[source] = true
+		}
+	}
+	var aws sync.WaitGroup
+	if len(inAWS) > 0 {
+		aws.Go(func() { l.AWS.Read(ctx, l.Snapshot, inAWS) })
+	}
+	var lists errgroup.Group
+	lists.SetLimit(mostLists)
+	for _, t := range tasks {
+		lists.Go(func() error {
+			t.err = l.Kubernetes.Read(ctx, l.Snapshot.Slot(t.source), t.source, t.scope)
+			return nil
+		})
+	}
+	_ = lists.Wait() // The tasks keep their own errors.
+	aws.Wait()
+	if l.errs == nil {
+		l.errs = map[snapshot.Source]error{}
+	}
+	for _, t := range tasks {
+		l.errs[t.source] = t.err
+	}
+	l.Snapshot.Now = time.Now()
+}
+
+// Forget makes the next Load read these sources afresh.
+func (l *Loader) Forget(sources ...snapshot.Source) {
+	for _, source := range sources {
+		l.Snapshot.Slot(source).Reset()
+	}
+}
+
+// Err is why a Kubernetes source could not be read, in the server's words.
+func (l *Loader) Err(source snapshot.Source) error { return l.errs[source] }

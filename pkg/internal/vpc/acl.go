@@ -1,0 +1,138 @@
+package vpc
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// lastRule is the number of the deny-all rule that ends every network ACL.
+const lastRule = 32767
+
+func (t *tracer) aclOf(subnet string) *snapshot.NetworkACL {
+	for _, acl := range t.NetworkACLs.All() {
+		for _, association := range acl.Associations {
+			if association.Subnet == subnet {
+				return acl
+			}
+		}
+	}
+	t.missing(snapshot.NetworkACLs, "the network ACL of "+subnet)
+	return nil
+}
+
+func portsOf(entry snapshot.ACLEntry) (from, to int) {
+	if entry.Protocol == anyProtocol || entry.Ports == nil {
+		return 0, 65535
+	}
+	return entry.Ports.From, entry.Ports.To
+}
+
+// aclAllows runs the rules in order, and gives the lowest rule that denies.
+func aclAllows(acl *snapshot.NetworkACL, way direction, other peer, traffic Traffic) (snapshot.Answer, int) {
+	var rules []snapshot.ACLEntry
+	var cidrs []netip.Prefix
+	ports := []int{traffic.From}
+	for _, entry := range acl.Entries {
+		from, to := portsOf(entry)
+		// Denying a few ports, such as RDP's, costs a reply only a retry on another port.
+		negligible := entry.Action != "allow" && (to-from+1)*100 < traffic.To-traffic.From
+		if direction(entry.Egress) != way || entry.Protocol != anyProtocol && !traffic.isProtocol(entry.Protocol) || negligible {
+			continue
+		}
+		rules, cidrs = append(rules, entry), append(cidrs, prefixes(entry.CIDR)...)
+		ports = append(ports, from, to+1)
+	}
+	slices.SortFunc(rules, func(a, b snapshot.ACLEntry) int { return cmp.Compare(a.Number, b.Number) })
+	ports = slices.DeleteFunc(ports, func(port int) bool { return port < traffic.From || port > traffic.To })
+
+	var outcome tally
+	denying := lastRule
+	for _, address := range other.samples(cidrs) {
+		for _, port := range ports {
+			i := slices.IndexFunc(rules, func(rule snapshot.ACLEntry) bool {
+				from, to := portsOf(rule)
+				return from <= port && port <= to && within(prefixes(rule.CIDR), address)
+			})
+			outcome.add(i >= 0 && rules[i].Action == "allow")
+			if i >= 0 && rules[i].Action != "allow" {
+				denying = min(denying, rules[i].Number)
+			}
+		}
+	}
+	return outcome.answer(), denying
+}
+
+// cross takes traffic over the edge of a subnet.
+func (t *tracer) cross(subnet string, way direction, other peer, traffic Traffic) {
+	acl := t.aclOf(subnet)
+	if acl == nil {
+		return
+	}
+	what := fmt.Sprintf("inbound %s from %s", traffic, other.name)
+	if way == outbound {
+		what = fmt.Sprintf("outbound %s to %s", traffic, other.name)
+	}
+	if traffic != https {
+		what += ", which replies need"
+	}
+	switch answer, rule := aclAllows(acl, way, other, traffic); {
+	case answer == snapshot.Unsure:
+		t.opaque("network ACL %s, which allows only part of %s", acl.ID, what)
+	case answer == snapshot.No && rule == lastRule:
+		t.block(Block{Cause: ACL, Why: fmt.Sprintf("network ACL %s has no rule that allows %s", acl.ID, what),
+			Fix: t.aclFix(acl, way, other, traffic, rule)})
+	case answer == snapshot.No:
+		t.block(Block{Cause: ACL, Why: fmt.Sprintf("rule %d of network ACL %s denies %s", rule, acl.ID, what),
+			Fix: t.aclFix(acl, way, other, traffic, rule)})
+	}
+}
+
+func (t *tracer) aclFix(acl *snapshot.NetworkACL, way direction, other peer, traffic Traffic, before int) shell.Fix {
+	show := shell.AWS("ec2", "describe-network-acls", "--network-acl-ids", acl.ID)
+	if way == inbound && other.public {
+		return shell.Do(fmt.Sprintf("Replies from AWS come from public addresses to %s. Have the owner of %s allow them, "+
+			"or use VPC endpoints, whose traffic stays in the VPC.", traffic, acl.ID), show)
+	}
+	// Fixes for other peers and for replies must not take the same number.
+	skip := 2 * (1 + slices.IndexFunc(t.Subnets.All(), func(s *snapshot.Subnet) bool { return slices.Contains(other.subnets, s.ID) }))
+	if traffic != https {
+		skip++
+	}
+	number := 0
+	for free := min(before, 1000) - 1; free > 0 && skip >= 0; free-- {
+		if !slices.ContainsFunc(acl.Entries, func(e snapshot.ACLEntry) bool { return e.Number == free && direction(e.Egress) == way }) {
+			number, skip = free, skip-1
+		}
+	}
+	if number < 1 {
+		return shell.Do(fmt.Sprintf("Renumber %s, so that a rule that allows %s comes before rule %d.", acl.ID, traffic, before), show)
+	}
+	side := "--ingress"
+	if way == outbound {
+		side = "--egress"
+	}
+	return shell.Do("Add a rule that allows it, ahead of the one that denies.",
+		shell.AWS("ec2", "create-network-acl-entry", "--network-acl-id", acl.ID, side, "--rule-number", strconv.Itoa(number),
+			"--protocol", traffic.Protocol, "--port-range", fmt.Sprintf("From=%d,To=%d", traffic.From, traffic.To),
+			"--cidr-block", other.ranges[0].String(), "--rule-action", "allow"))
+}
+
+// crossBetween takes a request and its reply between the pods' subnet and another.
+// ACLs are stateless, and do not apply within a subnet.
+func (t *tracer) crossBetween(subnet string, seenFromPods peer) {
+	if subnet == t.Subnet {
+		return
+	}
+	t.cross(t.Subnet, outbound, seenFromPods, https)
+	t.cross(t.Subnet, inbound, seenFromPods, repliesToPod)
+	if subnet != "" {
+		t.cross(subnet, inbound, t.pods, https)
+		t.cross(subnet, outbound, t.pods, repliesToPod)
+	}
+}

@@ -1,0 +1,139 @@
+package vpc
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+// resolver is the DNS servers that pods are given.
+type resolver struct {
+	options string
+	servers []string
+	// amazon knows private names, a public server does not, and one's own may.
+	amazon, public bool
+}
+
+// resolver takes Amazon's for granted where the options were not read; resolve notes that.
+func (t *tracer) resolver() resolver {
+	vpc, presence := t.VPCs.Named(t.subnet.VPC)
+	if presence != snapshot.Found {
+		return resolver{amazon: true}
+	}
+	found := resolver{options: vpc.DHCPOptions, servers: t.dnsServers(vpc.DHCPOptions), public: true}
+	amazons := []string{"AmazonProvidedDNS", "169.254.169.253", "fd00:ec2::253"}
+	for _, base := range prefixes(vpc.CIDR) {
+		amazons = append(amazons, base.Addr().Next().Next().String())
+	}
+	for _, server := range found.servers {
+		address, err := netip.ParseAddr(server)
+		found.amazon = found.amazon || slices.Contains(amazons, server)
+		found.public = found.public && err == nil && isPublic(address)
+	}
+	found.amazon = found.amazon || len(found.servers) == 0
+	found.public = found.public && !found.amazon
+	return found
+}
+
+func (t *tracer) dnsServers(optionsID string) []string {
+	options, presence := t.DHCPOptions.Named(optionsID)
+	if presence != snapshot.Found {
+		return nil
+	}
+	var servers []string
+	for _, option := range options.Options {
+		for _, value := range option.Values {
+			if option.Key == "domain-name-servers" {
+				servers = append(servers, strings.Fields(strings.ReplaceAll(value.Value, ",", " "))...)
+			}
+		}
+	}
+	return servers
+}
+
+// resolve checks name resolution. The other paths are traced as if it worked, so
+// that they report their own faults and not this one's symptoms.
+func (t *tracer) resolve() {
+	t.checkAttribute(snapshot.DNSSupport, &t.DNSSupport, "enableDnsSupport", "--enable-dns-support",
+		func(a *snapshot.VPCAttribute) *snapshot.Switch { return a.Support })
+	t.checkAttribute(snapshot.DNSHostnames, &t.DNSHostnames, "enableDnsHostnames", "--enable-dns-hostnames",
+		func(a *snapshot.VPCAttribute) *snapshot.Switch { return a.Hostnames })
+
+	vpc, presence := t.VPCs.Named(t.subnet.VPC)
+	if presence != snapshot.Found {
+		t.missing(snapshot.VPCs, "VPC "+t.subnet.VPC)
+		return
+	}
+	if _, presence := t.DHCPOptions.Named(vpc.DHCPOptions); presence != snapshot.Found && vpc.DHCPOptions != "default" {
+		t.missing(snapshot.DHCP, "DHCP options "+vpc.DHCPOptions)
+	}
+	resolver := t.resolver()
+	if resolver.amazon {
+		return
+	}
+	table, doubtful := t.table()
+	if table == nil {
+		return
+	}
+	reachable := snapshot.No
+	for _, server := range resolver.servers {
+		reachable = max(reachable, t.reachesServer(table, server))
+	}
+	switch reachable {
+	case snapshot.No:
+		t.block(Block{Cause: BrokenDNS, Doubtful: doubtful, Fix: t.amazonDNSFix(),
+			Why: fmt.Sprintf("DHCP options %s of %s name %s, to which no route leads", resolver.options, vpc.ID, text.Named("DNS server", resolver.servers))})
+	case snapshot.Unsure:
+		t.opaque("%s of DHCP options %s", text.Named("DNS server", resolver.servers), resolver.options)
+	}
+}
+
+func (t *tracer) reachesServer(table *snapshot.RouteTable, server string) snapshot.Answer {
+	address, err := netip.ParseAddr(server)
+	if err != nil || !address.Is4() {
+		return snapshot.Unsure
+	}
+	route := routeTo(table, address)
+	if isPublic(address) && route.Gateway != localGateway {
+		// A broken way out is a finding of its own.
+		return snapshot.AnswerOf(!t.reliesOnEndpoints())
+	}
+	if nat, presence := t.NATGateways.Named(route.NAT); presence == snapshot.Found && nat.Connectivity != "private" && address.IsPrivate() {
+		// A public gateway leads nowhere private, unless its own subnet has a way there.
+		if subnet, presence := t.Subnets.Named(nat.Subnet); presence == snapshot.Found {
+			if onward, _ := tableOf(t.Snapshot, subnet); onward != nil && toInternetGateway(routeTo(onward, address)) {
+				return snapshot.No
+			}
+		}
+	}
+	if targetOf(route) == "" || isBlackhole(route) {
+		return snapshot.No
+	}
+	return snapshot.Unsure
+}
+
+func (t *tracer) checkAttribute(source snapshot.Source, set *snapshot.Set[*snapshot.VPCAttribute], name, flag string,
+	pick func(*snapshot.VPCAttribute) *snapshot.Switch,
+) {
+	attribute, presence := set.Named(t.subnet.VPC)
+	if presence != snapshot.Found || pick(attribute) == nil || pick(attribute).On == nil {
+		t.missing(source, name+" of "+t.subnet.VPC)
+		return
+	}
+	if !*pick(attribute).On {
+		t.block(Block{Cause: BrokenDNS, Why: fmt.Sprintf("%s is off in %s, and Fargate needs it on", name, t.subnet.VPC),
+			Fix: shell.Do("Turn it on.", shell.AWS("ec2", "modify-vpc-attribute", "--vpc-id", t.subnet.VPC, flag, `{"Value":true}`))})
+	}
+}
+
+func (t *tracer) amazonDNSFix() shell.Fix {
+	return shell.Do("Have those servers forward to Amazon's resolver, or switch the VPC to it. The switch affects every host in the VPC.",
+		shell.AWS("ec2", "associate-dhcp-options", "--vpc-id", t.subnet.VPC, "--dhcp-options-id").WithOutputOf(
+			shell.AWS("ec2", "create-dhcp-options", "--dhcp-configurations", "Key=domain-name-servers,Values=AmazonProvidedDNS",
+				"--query", "DhcpOptions.DhcpOptionsId", "--output", "text")))
+}

@@ -1,0 +1,179 @@
+package vpc
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+type direction bool
+
+const (
+	inbound  direction = false
+	outbound direction = true
+)
+
+// groupsAllow answers whether any of the groups has a rule for the traffic and the
+// other end. When unsure, it says what could not be seen into.
+func groupsAllow(snap *snapshot.Snapshot, ids []string, way direction, other peer, traffic Traffic) (snapshot.Answer, string) {
+	var cidrs []netip.Prefix
+	doubt := ""
+	if len(ids) == 0 {
+		doubt = "security groups that are not known"
+	}
+	for _, id := range ids {
+		group, presence := snap.SecurityGroups.Named(id)
+		if presence != snapshot.Found {
+			doubt = "security group " + id + ", which is not among what was read"
+			continue
+		}
+		rules := group.Ingress
+		if way == outbound {
+			rules = group.Egress
+		}
+		for _, rule := range rules {
+			if rule.Protocol != anyProtocol && (!traffic.isProtocol(rule.Protocol) || rule.From > traffic.From || rule.To < traffic.To) {
+				continue
+			}
+			for _, named := range rule.Groups {
+				if slices.Contains(other.groups, named.ID) {
+					return snapshot.Yes, ""
+				}
+				if !other.public && len(other.groups) == 0 {
+					doubt = fmt.Sprintf("whether %s are in %s, as %s asks", other.name, named.ID, id)
+				}
+			}
+			for _, list := range rule.PrefixLists {
+				if list.ID == other.prefixList {
+					return snapshot.Yes, ""
+				}
+				doubt = fmt.Sprintf("prefix list %s in security group %s", list.ID, id)
+			}
+			for _, allowed := range rule.Ranges {
+				cidrs = append(cidrs, prefixes(allowed.CIDR)...)
+			}
+		}
+	}
+	if other.anyAddress {
+		cidrs = slices.DeleteFunc(cidrs, netip.Prefix.IsSingleIP)
+	}
+	var outcome tally
+	for _, address := range other.samples(cidrs) {
+		outcome.add(within(cidrs, address))
+	}
+	switch {
+	case outcome.answer() == snapshot.Yes || slices.Contains(cidrs, everywhere):
+		return snapshot.Yes, ""
+	case outcome.answer() == snapshot.Unsure && len(cidrs) > 0:
+		return snapshot.Unsure, fmt.Sprintf("%s, which covers only some addresses of %s", groupNames(ids), other.name)
+	case doubt != "":
+		return snapshot.Unsure, doubt
+	}
+	return snapshot.No, ""
+}
+
+func groupNames(ids []string) string { return text.Named("security group", ids) }
+
+// allowRule is the command that adds one rule. Only an outbound rule ever names the internet.
+func allowRule(group string, way direction, other peer, traffic Traffic) shell.Command {
+	verb := "authorize-security-group-ingress"
+	if way == outbound {
+		verb = "authorize-security-group-egress"
+	}
+	command := shell.AWS("ec2", verb, "--group-id", group)
+	rule := []string{"--protocol", traffic.Protocol, "--port", traffic.ports()}
+	switch {
+	case len(other.groups) > 0:
+		return command.With(rule...).With("--source-group", other.groups[0])
+	case len(other.ranges) == 1 && other.prefixList == "":
+		return command.With(rule...).With("--cidr", other.ranges[0].String())
+	}
+	peers := fmt.Sprintf("PrefixListIds=[{PrefixListId=%s}]", other.prefixList)
+	if other.prefixList == "" {
+		var ranges []string
+		for _, prefix := range other.ranges {
+			ranges = append(ranges, "{CidrIp="+prefix.String()+"}")
+		}
+		peers = "IpRanges=[" + strings.Join(ranges, ",") + "]"
+	}
+	return command.With("--ip-permissions",
+		fmt.Sprintf("IpProtocol=%s,FromPort=%d,ToPort=%d,%s", traffic.Protocol, traffic.From, traffic.To, peers))
+}
+
+// groupsStop reports whether the groups surely stop the traffic, and notes a doubt.
+func (t *tracer) groupsStop(ids []string, way direction, other peer, traffic Traffic) bool {
+	answer, doubt := groupsAllow(t.Snapshot, ids, way, other, traffic)
+	switch {
+	case answer != snapshot.Unsure:
+	case !t.SecurityGroups.Read():
+		t.missing(snapshot.SecurityGroups, "")
+	case t.cluster == nil:
+		t.missing(snapshot.ClusterSettings, "the cluster's security group")
+	default:
+		t.opaque("%s", doubt)
+	}
+	return answer == snapshot.No
+}
+
+// leave checks that the pods' own groups let the traffic out.
+func (t *tracer) leave(to peer, traffic Traffic, doubtful bool) {
+	if t.groupsStop(t.pods.groups, outbound, to, traffic) {
+		t.block(Block{
+			Cause: Group, Doubtful: doubtful,
+			Why: fmt.Sprintf("their %s has no outbound rule for %s to %s", groupNames(t.pods.groups), traffic, to.name),
+			Fix: shell.Do(fmt.Sprintf("Allow %s out of %s.", traffic, t.pods.groups[0]),
+				allowRule(t.pods.groups[0], outbound, to, traffic)),
+		})
+	}
+}
+
+// enter checks that the other end's groups let the pods in.
+func (t *tracer) enter(to peer, block Block) {
+	if !t.groupsStop(to.groups, inbound, t.pods, https) {
+		return
+	}
+	from := t.pods.subnets
+	if len(t.pods.groups) > 0 {
+		from = t.pods.groups
+	}
+	block.Why += fmt.Sprintf("%s of %s admits no %s from %s", groupNames(to.groups), to.name, https, text.List(from))
+	block.Fix = shell.Do(fmt.Sprintf("Admit the pods to %s on %s.", to.groups[0], https), allowRule(to.groups[0], inbound, t.pods, https))
+	t.block(block)
+}
+
+// Side is some hosts of the VPC.
+type Side struct {
+	Name            string
+	Subnets, Groups []string
+}
+
+// Between answers whether security groups let traffic from one side to the other.
+// A "no" comes with why, and the rules that mend it.
+func Between(snap *snapshot.Snapshot, from, to Side, traffic []Traffic) (snapshot.Answer, string, []shell.Command) {
+	client, server := peerIn(snap, from.Name, from.Groups, from.Subnets), peerIn(snap, to.Name, to.Groups, to.Subnets)
+	client.anyAddress, server.anyAddress = true, true
+	answer, why := snapshot.Yes, ""
+	var commands []shell.Command
+	for _, kind := range traffic {
+		for _, end := range []struct {
+			own, other peer
+			way        direction
+			words      string
+		}{{client, server, outbound, "allows no %s out to"}, {server, client, inbound, "admits no %s from"}} {
+			allowed, reason := groupsAllow(snap, end.own.groups, end.way, end.other, kind)
+			if allowed == snapshot.No {
+				reason = fmt.Sprintf("%s %s %s", groupNames(end.own.groups), fmt.Sprintf(end.words, kind), text.List(end.other.groups))
+				commands = append(commands, allowRule(end.own.groups[0], end.way, end.other, kind))
+			}
+			if allowed < answer {
+				answer, why = allowed, reason
+			}
+		}
+	}
+	return answer, why, commands
+}

@@ -1,0 +1,192 @@
+// Package vpc answers whether pods in a subnet can reach a service: yes, no or
+// unknown, with the path hop by hop. What it cannot see into is unknown, never no.
+package vpc
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// Sources is what the model reads.
+var Sources = []snapshot.Source{
+	snapshot.ClusterSettings, snapshot.VPCs, snapshot.DNSSupport, snapshot.DNSHostnames, snapshot.DHCP, snapshot.Subnets,
+	snapshot.RouteTables, snapshot.NATGateways, snapshot.Endpoints, snapshot.SecurityGroups, snapshot.NetworkACLs,
+}
+
+// Need is something that a pod must reach.
+type Need struct {
+	Name string
+	// Service is the last part of the name of its VPC endpoint service, if it has one.
+	Service string
+}
+
+// What every Fargate pod needs, and what a pod with an EFS volume does.
+var (
+	DNS         = Need{Name: "DNS"}
+	API         = Need{Name: "the cluster endpoint"}
+	STS         = Need{"STS", "sts"}
+	ECRAPI      = Need{"the ECR API", "ecr.api"}
+	ECRRegistry = Need{"the ECR registry", "ecr.dkr"}
+	S3          = Need{"S3", "s3"}
+	EFS         = Need{Name: "EFS"}
+	// Launch is what it takes to get a node.
+	Launch = []Need{DNS, API, STS, ECRAPI, ECRRegistry, S3}
+)
+
+// NeedsOf is what pulling an image takes. Endpoints serve only their own region's ECR.
+func NeedsOf(image fargate.Image, region string) []Need {
+	if _, imageRegion, private := image.ECR(); private && (imageRegion == region || region == "") {
+		return []Need{ECRAPI, ECRRegistry, S3}
+	}
+	return []Need{{Name: "registry " + image.Registry}}
+}
+
+// Cause is the kind of thing that blocks a path. Its values are finding IDs.
+type Cause string
+
+// The causes.
+const (
+	NoEgress        Cause = "no-egress"
+	EndpointMissing Cause = "endpoint-missing"
+	EndpointBlocked Cause = "endpoint-blocked"
+	BrokenDNS       Cause = "vpc-dns"
+	APIAccess       Cause = "api-unreachable"
+	Group           Cause = "security-group"
+	ACL             Cause = "network-acl"
+)
+
+// Block is one thing that stops a path.
+type Block struct {
+	Cause Cause
+	// Why names the culprit, in words that do not depend on which path met it.
+	Why string
+	// Hops is the way up to the culprit.
+	Hops []string
+	Fix  shell.Fix
+	// Doubtful marks a block that rests on something missing from partial facts, or inferred.
+	Doubtful bool
+}
+
+// Path is the way from a subnet to a need.
+type Path struct {
+	Subnet string
+	Need   Need
+	Hops   []string
+	Blocks []Block
+	// Opaque names what the path runs through that cannot be seen into.
+	Opaque []string
+	// Unread is the sources that the path needed and did not have.
+	Unread []snapshot.Source
+}
+
+// Answer is whether the need can be reached.
+func (p Path) Answer() snapshot.Answer {
+	switch {
+	case len(p.Blocks) > 0:
+		return snapshot.No
+	case len(p.Opaque)+len(p.Unread) > 0:
+		return snapshot.Unsure
+	}
+	return snapshot.Yes
+}
+
+// Pods is the pods whose paths are traced.
+type Pods struct {
+	// Subnets is all the subnets of their profile, so that one fix can serve them all.
+	Subnets []string
+	// Groups is their security groups; none stands for the cluster's.
+	Groups []string
+}
+
+type tracer struct {
+	*snapshot.Snapshot
+	Path
+	profileSubnets []string
+	subnet         *snapshot.Subnet
+	cluster        *snapshot.EKSCluster
+	pods           peer
+}
+
+// Trace follows the path from pods in one subnet to a need. It goes on past a
+// block, so that every fault on the way is found at once.
+func Trace(snap *snapshot.Snapshot, pods Pods, subnetID string, need Need) Path {
+	t := &tracer{Snapshot: snap, Path: Path{Subnet: subnetID, Need: need}, profileSubnets: pods.Subnets}
+	var presence snapshot.Presence
+	if t.subnet, presence = snap.Subnets.Named(subnetID); presence != snapshot.Found {
+		t.missing(snapshot.Subnets, "subnet "+subnetID)
+		return t.Path
+	}
+	t.cluster, _ = snap.EKSCluster.Only()
+	groups := pods.Groups
+	if len(groups) == 0 && t.cluster != nil && t.cluster.VPC.ClusterGroup != "" {
+		groups = []string{t.cluster.VPC.ClusterGroup}
+	}
+	t.pods = t.inSubnets("the pods", groups, subnetID)
+	t.pods.anyAddress = true
+	t.hop("pods start in %s (%s, %s)", subnetID, t.subnet.CIDR, t.subnet.Zone)
+	switch need {
+	case DNS:
+		t.resolve()
+	case API:
+		t.toControlPlane()
+	case EFS:
+		t.leave(t.inSubnets("EFS mount targets", nil, t.zoneSubnets()...), nfs, true)
+	default:
+		t.toService()
+	}
+	return t.Path
+}
+
+func (t *tracer) zoneSubnets() []string {
+	var ids []string
+	for _, subnet := range t.Subnets.All() {
+		if subnet.VPC == t.subnet.VPC && subnet.Zone == t.subnet.Zone {
+			ids = append(ids, subnet.ID)
+		}
+	}
+	return ids
+}
+
+func (t *tracer) hop(format string, words ...any) {
+	t.Hops = append(t.Hops, fmt.Sprintf(format, words...))
+}
+
+func (t *tracer) block(block Block) {
+	block.Hops = slices.Clone(t.Hops)
+	t.Blocks = append(t.Blocks, block)
+}
+
+func (t *tracer) opaque(format string, words ...any) {
+	if what := fmt.Sprintf(format, words...); !slices.Contains(t.Opaque, what) {
+		t.Opaque = append(t.Opaque, what)
+	}
+}
+
+// missing records that a fact was not at hand, be it that its source was not read.
+func (t *tracer) missing(source snapshot.Source, what string) {
+	switch {
+	case t.Slot(source).State().Read():
+		t.opaque("%s, which is not among what was read", what)
+	case !slices.Contains(t.Unread, source):
+		t.Unread = append(t.Unread, source)
+	}
+}
+
+// attempt traces a branch without committing the path to it.
+func (t *tracer) attempt(branch func(*tracer)) *tracer {
+	trial := *t
+	trial.Path = Path{Subnet: t.Subnet, Need: t.Need, Hops: slices.Clone(t.Hops)}
+	branch(&trial)
+	return &trial
+}
+
+func (t *tracer) adopt(trial *tracer) {
+	t.Hops = trial.Hops
+	t.Blocks = append(t.Blocks, trial.Blocks...)
+	t.Opaque = append(t.Opaque, trial.Opaque...)
+	t.Unread = append(t.Unread, trial.Unread...)
+}

@@ -1,0 +1,154 @@
+package vpc
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// tableOf is the route table that a subnet uses. It is doubtful where the main table
+// was assumed from files that may lack the subnet's own.
+func tableOf(snap *snapshot.Snapshot, subnet *snapshot.Subnet) (table *snapshot.RouteTable, doubtful bool) {
+	for _, candidate := range snap.RouteTables.All() {
+		for _, association := range candidate.Associations {
+			if association.Subnet == subnet.ID {
+				return candidate, false
+			}
+			if association.Main && candidate.VPC == subnet.VPC {
+				table = candidate
+			}
+		}
+	}
+	if !snap.RouteTables.Read() {
+		return nil, false
+	}
+	return table, snap.RouteTables.Extent == snapshot.Sample
+}
+
+// routeTo is the route with the longest prefix that holds the address, or the zero Route.
+func routeTo(table *snapshot.RouteTable, address netip.Addr) snapshot.Route {
+	var best snapshot.Route
+	bits := -1
+	for _, route := range table.Routes {
+		for _, prefix := range prefixes(route.CIDR) {
+			if prefix.Contains(address) && prefix.Bits() > bits {
+				best, bits = route, prefix.Bits()
+			}
+		}
+	}
+	return best
+}
+
+// routesTo is every route that some address of the peer would take, the usual one first.
+func routesTo(table *snapshot.RouteTable, to peer) []snapshot.Route {
+	var cidrs []netip.Prefix
+	for _, route := range table.Routes {
+		cidrs = append(cidrs, prefixes(route.CIDR)...)
+	}
+	var routes []snapshot.Route
+	for _, address := range to.samples(cidrs) {
+		route := routeTo(table, address)
+		if !slices.Contains(routes, route) && (!to.public || route.Gateway != localGateway) {
+			routes = append(routes, route)
+		}
+	}
+	if to.public {
+		for _, route := range table.Routes {
+			if route.PrefixList != "" && !strings.HasPrefix(route.Gateway, "vpce-") {
+				routes = append(routes, route)
+			}
+		}
+	}
+	return routes
+}
+
+const localGateway = "local"
+
+func targetOf(route snapshot.Route) string {
+	return cmp.Or(route.NAT, route.TransitGateway, route.Peering, route.Instance, route.Gateway, route.Interface, route.CoreNetwork)
+}
+
+func destinationOf(route snapshot.Route) string { return cmp.Or(route.CIDR, route.PrefixList) }
+
+func isBlackhole(route snapshot.Route) bool { return route.State == "blackhole" }
+
+func toInternetGateway(route snapshot.Route) bool { return strings.HasPrefix(route.Gateway, "igw-") }
+
+// nameOf words a target that the model cannot follow.
+func nameOf(route snapshot.Route) string {
+	kind := "gateway"
+	switch {
+	case route.TransitGateway != "":
+		kind = "transit gateway"
+	case route.Peering != "":
+		kind = "peering connection"
+	case route.Instance != "", route.Interface != "":
+		kind = "appliance"
+	case strings.HasPrefix(route.Gateway, "vpce-"):
+		kind = "firewall endpoint"
+	}
+	return kind + " " + targetOf(route)
+}
+
+// IsPublic answers whether a subnet routes straight to an internet gateway, which Fargate refuses.
+func IsPublic(snap *snapshot.Snapshot, subnetID string) snapshot.Answer {
+	subnet, presence := snap.Subnets.Named(subnetID)
+	if presence != snapshot.Found {
+		return snapshot.Unsure
+	}
+	table, _ := tableOf(snap, subnet)
+	if table == nil {
+		return snapshot.Unsure
+	}
+	return snapshot.AnswerOf(slices.ContainsFunc(table.Routes, func(route snapshot.Route) bool {
+		return toInternetGateway(route) && route.CIDR != ""
+	}))
+}
+
+// everyWay traces each alternative. The path is a yes or a no only if they agree.
+func everyWay[T any](t *tracer, ways []T, mixed string, follow func(*tracer, T)) {
+	var trials []*tracer
+	for _, way := range ways {
+		trials = append(trials, t.attempt(func(trial *tracer) { follow(trial, way) }))
+	}
+	if len(trials) == 0 {
+		t.opaque("%s", mixed)
+		return
+	}
+	if !slices.ContainsFunc(trials, func(trial *tracer) bool { return trial.Answer() != trials[0].Answer() }) {
+		t.adopt(trials[0])
+		return
+	}
+	for _, trial := range trials {
+		for _, block := range trial.Blocks {
+			t.opaque("%s: %s", mixed, block.Why)
+		}
+		for _, what := range trial.Opaque {
+			t.opaque("%s", what)
+		}
+		t.Unread = append(t.Unread, trial.Unread...)
+	}
+}
+
+// withinVPC takes a connection to interfaces in the peer's subnets. A client tries each address.
+func (t *tracer) withinVPC(to peer) {
+	t.leave(to, https, false)
+	everyWay(t, to.subnets, "some addresses of "+to.name, func(t *tracer, id string) {
+		there := t.inSubnets(id, nil, id)
+		if len(there.ranges) == 0 {
+			t.missing(snapshot.Subnets, "subnet "+id)
+			return
+		}
+		if table, _ := tableOf(t.Snapshot, t.subnet); table != nil && id != t.Subnet {
+			for _, route := range routesTo(table, there) {
+				if target := targetOf(route); target != localGateway && target != "" {
+					t.opaque("%s, on the way to %s", nameOf(route), id)
+				}
+			}
+		}
+		t.crossBetween(id, there)
+	})
+}

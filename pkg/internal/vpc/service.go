@@ -1,0 +1,239 @@
+package vpc
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/iam"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+// endpointsFor is the VPC's working endpoints for a service.
+func (t *tracer) endpointsFor(need Need) []*snapshot.Endpoint {
+	var endpoints []*snapshot.Endpoint
+	for _, endpoint := range t.Endpoints.All() {
+		if endpoint.VPC == t.subnet.VPC && strings.EqualFold(endpoint.State, "available") &&
+			strings.Contains(endpoint.Service, "com.amazonaws.") && strings.HasSuffix(endpoint.Service, t.Target.Region+"."+need.Service) {
+			endpoints = append(endpoints, endpoint)
+		}
+	}
+	return endpoints
+}
+
+// reliesOnEndpoints reports whether endpoints are the subnet's only way to AWS.
+func (t *tracer) reliesOnEndpoints() bool {
+	return t.isolated() && slices.ContainsFunc(Launch, func(need Need) bool {
+		return need.Service != "" && len(t.endpointsFor(need)) > 0
+	})
+}
+
+func isGateway(endpoint *snapshot.Endpoint) bool { return strings.EqualFold(endpoint.Type, "Gateway") }
+
+func (t *tracer) toService() {
+	if t.Need.Service == "" {
+		t.toInternet(nil)
+		return
+	}
+	if !t.Endpoints.Read() {
+		t.missing(snapshot.Endpoints, "")
+		return
+	}
+	endpoints := t.endpointsFor(t.Need)
+	i := slices.IndexFunc(endpoints, func(e *snapshot.Endpoint) bool {
+		return !isGateway(e) && e.PrivateDNS && !e.DNSOptions.InboundOnly
+	})
+	if i < 0 {
+		t.byPublicName(endpoints)
+		return
+	}
+	endpoint := endpoints[i]
+	private := func(t *tracer) { t.toInterface(endpoint) }
+	public := func(t *tracer) { t.byPublicName(endpoints) }
+	switch resolver := t.resolver(); {
+	case resolver.amazon:
+		private(t)
+	case t.isolated():
+		t.block(Block{Cause: BrokenDNS, Doubtful: !resolver.public, Fix: t.amazonDNSFix(),
+			Why: fmt.Sprintf("DHCP options %s name %s, and only Amazon's resolver knows the private names of VPC endpoints",
+				resolver.options, text.List(resolver.servers))})
+		private(t)
+	case resolver.public:
+		public(t)
+	default:
+		everyWay(t, []func(*tracer){private, public}, "where DNS server "+text.List(resolver.servers)+" sends "+t.Need.Name,
+			func(t *tracer, way func(*tracer)) { way(t) })
+	}
+}
+
+func (t *tracer) toInterface(endpoint *snapshot.Endpoint) {
+	t.hop("private DNS sends %s to VPC endpoint %s, so NAT is not used", endpoint.Service, endpoint.ID)
+	to := t.inSubnets("VPC endpoint "+endpoint.ID, snapshot.GroupIDs(endpoint.Groups), endpoint.Subnets...)
+	t.withinVPC(to)
+	t.enter(to, Block{Cause: EndpointBlocked, Doubtful: !t.DHCPOptions.Read()})
+	t.checkPolicy(endpoint)
+}
+
+func (t *tracer) checkPolicy(endpoint *snapshot.Endpoint) {
+	if !iam.AllowsEverything(endpoint.Policy) {
+		t.opaque("the policy of VPC endpoint %s", endpoint.ID)
+	}
+}
+
+// byPublicName follows a name that resolves to public addresses: to a gateway endpoint, or out.
+func (t *tracer) byPublicName(endpoints []*snapshot.Endpoint) {
+	table, doubtful := tableOf(t.Snapshot, t.subnet)
+	for _, endpoint := range endpoints {
+		if !isGateway(endpoint) {
+			continue
+		}
+		if table == nil {
+			t.table()
+			return
+		}
+		i := slices.IndexFunc(table.Routes, func(route snapshot.Route) bool { return route.Gateway == endpoint.ID })
+		if i < 0 && !slices.Contains(endpoint.RouteTables, table.ID) {
+			continue
+		}
+		to := internet
+		to.name = t.Need.Name
+		if i >= 0 {
+			to.prefixList = table.Routes[i].PrefixList
+		}
+		t.hop("route table %s sends %s to gateway endpoint %s", table.ID, t.Need.Name, endpoint.ID)
+		t.leave(to, https, false)
+		t.crossBetween("", to)
+		t.checkPolicy(endpoint)
+		return
+	}
+	// Files that may be a part can lack the very endpoint that serves.
+	sampled := t.Endpoints.Extent == snapshot.Sample
+	if !t.reliesOnEndpoints() {
+		before := len(t.Blocks)
+		t.toInternet(nil)
+		for i := range t.Blocks[before:] {
+			t.Blocks[before+i].Doubtful = t.Blocks[before+i].Doubtful || sampled
+		}
+		return
+	}
+	t.hop("route table %s has no route to the internet, so the subnet relies on VPC endpoints", table.ID)
+	block := t.missingEndpoint(table, endpoints)
+	block.Cause, block.Doubtful = EndpointMissing, doubtful || sampled
+	t.block(block)
+}
+
+func (t *tracer) missingEndpoint(table *snapshot.RouteTable, existing []*snapshot.Endpoint) Block {
+	if len(existing) > 0 {
+		endpoint := existing[max(0, slices.IndexFunc(existing, isGateway))]
+		modify := shell.AWS("ec2", "modify-vpc-endpoint", "--vpc-endpoint-id", endpoint.ID)
+		if isGateway(endpoint) {
+			return Block{
+				Why: fmt.Sprintf("the %s gateway endpoint %s is not attached to route table %s", t.Need.Service, endpoint.ID, table.ID),
+				Fix: shell.Do("Attach the endpoint to the route table.", modify.With("--add-route-table-ids", table.ID)),
+			}
+		}
+		return Block{
+			Why: fmt.Sprintf("the %s endpoint %s has private DNS off", t.Need.Service, endpoint.ID),
+			Fix: shell.Do("Turn private DNS on. It applies to the whole VPC.", modify.With("--private-dns-enabled")),
+		}
+	}
+	service := "com.amazonaws." + t.Target.Region + "." + t.Need.Service
+	if strings.HasPrefix(t.Target.Region, "cn-") && t.Need != S3 {
+		service = "cn." + service
+	}
+	// An interface endpoint takes one subnet per zone.
+	var zones, subnets, tables []string
+	for _, id := range t.profileSubnets {
+		subnet, presence := t.Subnets.Named(id)
+		if presence != snapshot.Found {
+			continue
+		}
+		if !slices.Contains(zones, subnet.Zone) {
+			zones, subnets = append(zones, subnet.Zone), append(subnets, id)
+		}
+		if used, _ := tableOf(t.Snapshot, subnet); used != nil && !slices.Contains(tables, used.ID) {
+			tables = append(tables, used.ID)
+		}
+	}
+	create := shell.AWS("ec2", "create-vpc-endpoint", "--vpc-id", t.subnet.VPC, "--service-name", service)
+	block := Block{Why: fmt.Sprintf("the VPC has no %s endpoint, and no NAT route", t.Need.Service)}
+	if t.Need == S3 {
+		block.Fix = shell.Do("Create the S3 gateway endpoint, which is free. ECR keeps image layers in S3.",
+			create.With("--vpc-endpoint-type", "Gateway", "--route-table-ids").With(tables...))
+		return block
+	}
+	create = create.With("--vpc-endpoint-type", "Interface", "--private-dns-enabled", "--subnet-ids").With(subnets...)
+	if len(t.pods.groups) > 0 {
+		create = create.With("--security-group-ids").With(t.pods.groups...)
+	}
+	block.Fix = shell.Do("Create the endpoint (billed by the hour). It serves the whole VPC, so admit its other clients too.", create)
+	return block
+}
+
+func (t *tracer) toControlPlane() {
+	if t.cluster == nil || !t.cluster.VPC.Public && !t.cluster.VPC.Private {
+		t.missing(snapshot.ClusterSettings, "the cluster's endpoint access")
+		return
+	}
+	access := t.cluster.VPC
+	// A private-only endpoint resolves to its private addresses everywhere.
+	if access.Private && (!access.Public || !t.resolver().public) {
+		groups := slices.DeleteFunc(append([]string{access.ClusterGroup}, access.ExtraGroups...), func(id string) bool { return id == "" })
+		t.hop("the cluster endpoint resolves to the control plane's interfaces in the VPC")
+		to := t.inSubnets("the control plane", groups, access.Subnets...)
+		t.withinVPC(to)
+		t.enter(to, Block{Cause: Group})
+		return
+	}
+	t.hop("the cluster endpoint resolves to a public address")
+	if t.reliesOnEndpoints() && !access.Private {
+		_, doubtful := t.table()
+		t.block(Block{Cause: APIAccess, Doubtful: doubtful, Fix: t.accessFix(nil),
+			Why: "private access to it is off, and there is no NAT route to its public address"})
+		return
+	}
+	if t.isolated() && !t.Endpoints.Read() {
+		t.missing(snapshot.Endpoints, "") // They decide which fault this is.
+		return
+	}
+	t.toInternet(func(t *tracer, nat *snapshot.NATGateway) {
+		var refused []string
+		var outcome tally
+		for _, address := range nat.Addresses {
+			if public, err := netip.ParseAddr(address.PublicIP); err == nil && len(access.PublicCIDRs) > 0 {
+				outcome.add(within(prefixes(access.PublicCIDRs...), public))
+				if !within(prefixes(access.PublicCIDRs...), public) {
+					refused = append(refused, address.PublicIP)
+				}
+			}
+		}
+		why := fmt.Sprintf("its publicAccessCidrs (%s) leave out %s, the address of NAT gateway %s",
+			strings.Join(access.PublicCIDRs, ", "), text.List(refused), nat.ID)
+		switch {
+		case outcome.answer() == snapshot.No && len(t.Opaque) == 0:
+			t.block(Block{Cause: APIAccess, Why: why, Fix: t.accessFix(refused)})
+		case outcome.stopped:
+			t.opaque("%s", why)
+		}
+	})
+}
+
+// accessFix repeats the public ranges, since the API replaces what it is given.
+func (t *tracer) accessFix(natAddresses []string) shell.Fix {
+	access := t.cluster.VPC
+	summary, ranges := "Turn on private access, so that pods reach the endpoint inside the VPC. Public access stays as it is.", access.PublicCIDRs
+	if access.Private {
+		summary = "Add the NAT gateway's address to the ranges that may reach the endpoint."
+		for _, address := range natAddresses {
+			ranges = append(slices.Clone(ranges), address+"/32")
+		}
+	}
+	settings := "endpointPrivateAccess=true,endpointPublicAccess=true"
+	if len(ranges) > 0 && !slices.Contains(ranges, everywhere.String()) {
+		settings += ",publicAccessCidrs=" + strings.Join(ranges, ",")
+	}
+	return shell.Do(summary, shell.AWS("eks", "update-cluster-config", "--name", t.cluster.Name, "--resources-vpc-config", settings))
+}
