@@ -109,6 +109,9 @@ const (
 // SidecarOfEnv marks a sidecar that this plugin made. Its value is the DaemonSet's namespace/name.
 const SidecarOfEnv = "KUBECTL_FARGATE_SIDECAR_OF"
 
+// SidecarLacksEnv is set on such a sidecar if it does only a part of the DaemonSet's work, and names the rest.
+const SidecarLacksEnv = "KUBECTL_FARGATE_SIDECAR_LACKS"
+
 //go:embed agents.yaml
 var agentData []byte
 

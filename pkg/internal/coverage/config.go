@@ -140,7 +140,7 @@ func destinations(snap *snapshot.Snapshot, result *Result) []fargate.Destination
 func Gist(config string) string {
 	var gist strings.Builder
 	for _, plugin := range outputPlugins(config) {
-		gist.WriteString(fargate.Section{Header: "OUTPUT", Entries: []fargate.Entry{{Key: "Name", Value: plugin}}}.String())
+		gist.WriteString(fargate.WriteSection("OUTPUT", "Name", plugin))
 	}
 	if strings.Contains(config, cadvisorPath) {
 		gist.WriteString("# " + cadvisorPath + "\n")

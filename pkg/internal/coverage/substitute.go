@@ -121,6 +121,8 @@ func (j *judge) sidecar(pod *corev1.Pod) PodStatus {
 			found.Reason += " is not Ready"
 		case agent.Marker.Env != "" && (flag == nil || flag.Value != "true"):
 			found.Reason += " lacks " + agent.Marker.Env + "=true"
+		case fargate.Env(container, agents.SidecarLacksEnv) != nil:
+			return PodStatus{Status: v1.Partial, Reason: found.Reason + " runs without " + fargate.Env(container, agents.SidecarLacksEnv).Value}
 		case agent.Purpose != v1.PurposeLogs:
 			return PodStatus{Status: v1.Substituted, Reason: found.Reason + " is Ready"}
 		case sharesFiles(&pod.Spec, container):

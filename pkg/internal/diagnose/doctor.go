@@ -42,8 +42,8 @@ func (e *Engine) fleet() *rules.Fleet {
 	return fleet
 }
 
-// launches is one per active profile, and one more for each set of pod security groups in use on it.
-func (e *Engine) launches(fleet *rules.Fleet) []*rules.Launch {
+// launchesOf is one per active profile, and one more for each set of pod security groups in use on it.
+func (e *Engine) launchesOf(fleet *rules.Fleet) []*rules.Launch {
 	var launches []*rules.Launch
 	for _, profile := range e.Snapshot.Profiles.All() {
 		if profile.Status == snapshot.Active {
@@ -76,7 +76,7 @@ func (e *Engine) Doctor() *v1.Report {
 
 	report := &v1.Report{}
 	found := items{list: []v1.Item{}}
-	launches := e.launches(fleet)
+	launches := e.launchesOf(fleet)
 	for _, area := range rules.Areas {
 		checkup := &checkup{Engine: e, found: &found, area: v1.Area{Name: area.Name, Status: v1.AreaPassed}}
 		checkup.profiles(area, launches)

@@ -30,10 +30,11 @@ type Engine struct {
 	Ignore Ignore
 
 	// views is what each rule may see, by the address of its inputs.
-	views   map[*[]snapshot.Source]*snapshot.Snapshot
-	gaps    map[snapshot.Source]bool
-	doubts  []v1.NotChecked
-	ignored []v1.Ignored
+	views    map[*[]snapshot.Source]*snapshot.Snapshot
+	launches map[string]result
+	gaps     map[snapshot.Source]bool
+	doubts   []v1.NotChecked
+	ignored  []v1.Ignored
 	// lenient is for manifests, where a kind that is not among the inputs is no gap.
 	lenient bool
 }

@@ -65,9 +65,8 @@ func (e *Engine) Diagnose(pods []*corev1.Pod) []Diagnosis {
 		second = slices.Concat(second, rules.LaunchSources, inputsOf(rules.Launches, anyLaunch))
 	}
 	e.fetch(second)
-	launches := map[string]result{}
 	for _, pod := range waiting {
-		open[pod].Findings = append(e.explainLaunch(pod, launches), open[pod].Findings...)
+		open[pod].Findings = append(e.explainLaunch(pod), open[pod].Findings...)
 	}
 	for _, pod := range starting {
 		for _, rule := range rules.Starts {
@@ -101,20 +100,27 @@ func (e *Engine) explainBySpec(pod *rules.Pod) result {
 	return outcome
 }
 
-// explainLaunch runs the third table. Replicas share their launch's judgement.
-func (e *Engine) explainLaunch(pod *rules.Pod, judged map[string]result) []rules.Finding {
-	outcome := run(e, pod.Namespace, pod, rules.Orphaned...)
-	outcome.unread = append(outcome.unread, e.need(pod.Namespace, rules.LaunchSources...)...)
-	launch := rules.LaunchOf(e.Snapshot, pod)
+// judgeLaunch runs the rules of a launch once for all the pods that share it.
+func (e *Engine) judgeLaunch(launch *rules.Launch) result {
 	key := launch.Key()
-	if _, done := judged[key]; !done {
-		judged[key] = run(e, "", launch, rules.Launches...)
+	if _, judged := e.launches[key]; !judged {
+		if e.launches == nil {
+			e.launches = map[string]result{}
+		}
+		e.launches[key] = run(e, "", launch, rules.Launches...)
 		// Without the profile no rule about it ran, and what they would have read is a gap too.
 		if launch.Profile == nil {
 			e.use(inputsOf(rules.Launches, anyLaunch)...)
 		}
 	}
-	if outcome.add(judged[key]); outcome.Failed() {
+	return e.launches[key]
+}
+
+// explainLaunch runs the third table.
+func (e *Engine) explainLaunch(pod *rules.Pod) []rules.Finding {
+	outcome := run(e, pod.Namespace, pod, rules.Orphaned...)
+	outcome.unread = append(outcome.unread, e.need(pod.Namespace, rules.LaunchSources...)...)
+	if outcome.add(e.judgeLaunch(rules.LaunchOf(e.Snapshot, pod))); outcome.Failed() {
 		return outcome.Findings
 	}
 	var unread []string

@@ -60,3 +60,12 @@ func (s Section) String() string {
 	}
 	return out.String()
 }
+
+// WriteSection writes a section from its keys and values in turn.
+func WriteSection(header string, pairs ...string) string {
+	section := Section{Header: header}
+	for i := 0; i+1 < len(pairs); i += 2 {
+		section.Entries = append(section.Entries, Entry{Key: pairs[i], Value: pairs[i+1]})
+	}
+	return section.String()
+}

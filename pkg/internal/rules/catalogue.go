@@ -121,3 +121,6 @@ func BoundForFargate(pod *Pod, causes []Finding) bool {
 func Bygone(cause Finding) bool {
 	return cause.ID == notCaptured.ID || cause.ID == profileMissing.ID || cause.ID == staleRejection.ID
 }
+
+// Unproven reports whether a rejection only seems stale, as what its claim is bound to was not read.
+func Unproven(cause Finding) bool { return cause.ID == staleRejection.ID && cause.Likely }

@@ -84,8 +84,7 @@ func closeGap(snap *snapshot.Snapshot, result *coverage.Result, namespaces []str
 	alternative := "The alternative is " + agent.Alternative + "."
 	switch _, routed := snap.LoggingConfig.Only(); {
 	case agent.Accepts(agents.LogRouter) && routed == snapshot.Found:
-		return shell.Do("Fargate's log router is set up. This lists the rights it lacks, and the workloads that must restart to use it.",
-			shell.Plugin("enable-logging", "--dry-run=client"))
+		return useRouter(snap, result)
 	case agent.Accepts(agents.LogRouter):
 		return enableLogging
 	case agent.Sidecar != nil && agent != agents.Unknown:
@@ -93,6 +92,21 @@ func closeGap(snap *snapshot.Snapshot, result *coverage.Result, namespaces []str
 			"--into", strings.Join(namespaces[:min(len(namespaces), 10)], ","), "--policy"))
 	}
 	return shell.Do(fmt.Sprintf("The alternative: %s. To accept the gap, annotate the DaemonSet %s=%s.", agent.Alternative, IgnoreAnnotation, coverageGap.ID))
+}
+
+// useRouter closes a log gap where the router has a configuration already.
+func useRouter(snap *snapshot.Snapshot, result *coverage.Result) shell.Fix {
+	var owners []v1.ObjectReference
+	for _, status := range result.Uncovered {
+		if !coverage.UsesRouter(status.Pod) {
+			owners = appendNew(owners, snap.OwnerRef(status.Pod))
+		}
+	}
+	if len(owners) == 0 {
+		return shell.Do("Give the router the DaemonSet's destination in the aws-logging ConfigMap, and its role the rights. doctor prints the IAM command.",
+			shell.Plugin("doctor"))
+	}
+	return shell.Do("Fargate's log router is set up, but only new pods use it. Recreate these.", Restarts(owners)...)
 }
 
 // IgnoreAnnotation lists the finding IDs to silence for an object and its pods.

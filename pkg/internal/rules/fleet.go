@@ -99,10 +99,7 @@ var skew = Rule[*Fleet]{
 			}
 			owner := p.OwnerRef(pod)
 			reported[owner] = true
-			fix := shell.Do("Recreate its pods before the next upgrade.")
-			if restart, rolls := Restart(owner); rolls {
-				fix.Commands = []shell.Command{restart}
-			}
+			fix := shell.Do("Recreate its pods before the next upgrade.", Restarts([]v1.ObjectReference{owner})...)
 			p.report(kubeletSkew.found("its pods run an older kubelet than the control plane's %s, which can block the next upgrade.", cluster.Version).
 				on(owner).because(fmt.Sprintf("pod %s runs kubelet %s", pod.Name, kubelet)).fixedBy(fix))
 		}

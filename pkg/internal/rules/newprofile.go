@@ -66,7 +66,7 @@ func (p *Pass) newProfile(pod *Pod) shell.Fix {
 	if pod.IsCoreDNS() && pod.File == "" {
 		return fixCoreDNS("Create a profile for CoreDNS alone, and restart it.", "--create-profile")
 	}
-	selector := fargate.Selector{Namespace: pod.Namespace, Labels: stableLabels(pod)}
+	selector := fargate.Selector{Namespace: pod.Namespace, Labels: StableLabels(pod)}
 	name := pod.Name
 	if owner := pod.Owners.Ref(); owner != nil {
 		name = owner.Name
@@ -107,8 +107,8 @@ func selectorOf(pod *Pod) map[string]string {
 
 var changingLabel = regexp.MustCompile(`hash$|uid$|job-name$|index$|pod-name$|generation$|version$|chart$|^eks.amazonaws.com/fargate`)
 
-// stableLabels is labels that tell the workload's pods apart and last across its releases.
-func stableLabels(pod *Pod) map[string]string {
+// StableLabels is labels that tell the workload's pods apart and last across its releases.
+func StableLabels(pod *Pod) map[string]string {
 	from := selectorOf(pod)
 	if len(from) == 0 {
 		from = pod.Labels

@@ -27,6 +27,17 @@ func Restart(owner v1.ObjectReference) (shell.Command, bool) {
 	return kubectlOn(owner, "rollout", "restart"), rolls
 }
 
+// Restarts is Restart for each of the owners that has one.
+func Restarts(owners []v1.ObjectReference) []shell.Command {
+	var commands []shell.Command
+	for _, owner := range owners {
+		if restart, rolls := Restart(owner); rolls {
+			commands = append(commands, restart)
+		}
+	}
+	return commands
+}
+
 // recreate replaces the stuck pod, after the steps of first.
 func (p *Pod) recreate(first shell.Fix) shell.Fix {
 	then := func(summary string, commands ...shell.Command) shell.Fix {

@@ -29,7 +29,7 @@ type redactor struct {
 }
 
 func newRedactor(snap *snapshot.Snapshot) *redactor {
-	r := &redactor{snap: snap, flags: agents.RuleFlags(), env: []string{agents.SidecarOfEnv, "AWS_REGION", "AWS_DEFAULT_REGION"}}
+	r := &redactor{snap: snap, flags: agents.RuleFlags(), env: []string{agents.SidecarOfEnv, agents.SidecarLacksEnv, "AWS_REGION", "AWS_DEFAULT_REGION"}}
 	r.annotations = []string{
 		fargate.ComputeType, fargate.RoleAnnotation, fargate.CapacityAnnotation, fargate.LoggingAnnotation, fargate.PodGroupsAnnotation,
 		fargate.ProvisionerAnnotation, fargate.DefaultClassAnnotation, corev1.BetaStorageClassAnnotation, coverage.KubeIAMAnnotation,

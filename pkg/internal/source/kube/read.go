@@ -97,7 +97,9 @@ func selected(request *rest.Request, source snapshot.Source, scope snapshot.Scop
 			terms = append(terms, fields.OneTermEqualSelector("metadata.name", scope.Pod))
 		}
 	case snapshot.Events:
-		terms = append(terms, fields.OneTermEqualSelector("type", corev1.EventTypeWarning))
+		if !scope.AllEvents {
+			terms = append(terms, fields.OneTermEqualSelector("type", corev1.EventTypeWarning))
+		}
 		if scope.Pod != "" {
 			terms = append(terms, fields.OneTermEqualSelector("involvedObject.name", scope.Pod))
 		}

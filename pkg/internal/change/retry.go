@@ -1,0 +1,110 @@
+package change
+
+import (
+	"fmt"
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+// Obstacles tells what a new pod would meet on a profile.
+type Obstacles func(*rules.Pod, *snapshot.Profile) []rules.Finding
+
+// PlanRetry deletes the pods whose cause is gone, and says why it leaves each other one.
+func PlanRetry(snap *snapshot.Snapshot, diagnoses []diagnose.Diagnosis, obstacles Obstacles) Plan {
+	plan := Plan{Outcome: "No pod to retry."}
+	var reasons []string
+	left := map[string][]string{}
+	failures := map[v1.ObjectReference]int32{}
+	for _, diagnosis := range diagnoses {
+		reason := whyNotRetry(snap, diagnosis, obstacles)
+		if reason == "" {
+			reason = spendFailure(diagnosis.Owners[0], failures)
+		}
+		if reason == "" {
+			plan.Steps = append(plan.Steps, DeletePod{diagnosis.Pod.Pod, string(diagnosis.Findings[slices.IndexFunc(diagnosis.Findings, rules.Bygone)].ID)})
+			continue
+		}
+		if left[reason] == nil {
+			reasons = append(reasons, reason)
+		}
+		left[reason] = append(left[reason], diagnosis.Namespace+"/"+diagnosis.Name)
+	}
+	for _, reason := range reasons {
+		plan.warn("Leaving %s alone: %s.", text.Some(left[reason], 3), reason)
+	}
+	return plan
+}
+
+func whyNotRetry(snap *snapshot.Snapshot, diagnosis diagnose.Diagnosis, obstacles Obstacles) string {
+	pod := diagnosis.Pod
+	lasting := slices.IndexFunc(diagnosis.Findings, func(f rules.Finding) bool { return f.Severity == v1.SeverityError && !rules.Bygone(f) })
+	switch {
+	case pod.Spec.NodeName != "":
+		return "it has a node"
+	case lasting >= 0:
+		return fmt.Sprintf("its cause, %s, is not known to be gone (see why-pending)", diagnosis.Findings[lasting].ID)
+	case !slices.ContainsFunc(diagnosis.Findings, rules.Bygone):
+		return "it is still starting"
+	case len(pod.Owners) == 0:
+		return "it has no controller, so nothing would recreate it"
+	}
+	maker := pod.Owners[0]
+	if _, builtIn := snapshot.WorkloadSource(maker.Ref.Kind); !builtIn {
+		return "it is not known that a " + maker.Ref.Kind + " recreates its pods"
+	}
+	if _, presence := snap.Workload(maker.Ref); presence.Missing() {
+		return "its controller is gone, so nothing would recreate it"
+	}
+	labels, annotations, chosen := pod.Labels, pod.Annotations, ""
+	if maker.Template != nil {
+		labels, annotations = maker.Template.Labels, maker.Template.Annotations
+		chosen = labels[fargate.ProfileLabel]
+	}
+	profile := snap.Taking(pod.Namespace, labels)
+	switch {
+	case fargate.OptedOut(annotations):
+		return "its template opts out of Fargate"
+	case profile == nil && snap.Profiles.Read():
+		return "no active profile would take a new pod"
+	case profile != nil && chosen != "" && chosen != profile.Name:
+		return "its template names profile " + chosen + ", which would not take a new pod"
+	case slices.ContainsFunc(diagnosis.Findings, rules.Unproven):
+		return "the storage behind its claim could not be read"
+	}
+	if next := obstacles(pod, profile); len(next) > 0 {
+		return fmt.Sprintf("a new pod would be stuck again, on %s", next[0].ID)
+	}
+	return ""
+}
+
+// spendFailure counts a deletion against a Job, which takes it for a failed pod.
+func spendFailure(maker *snapshot.Workload, spent map[v1.ObjectReference]int32) string {
+	if maker.Ref.Kind != snapshot.KindJob {
+		return ""
+	}
+	job, read := maker.Object.(*batchv1.Job)
+	if !read {
+		return "its Job could not be read, and might fail by it"
+	}
+	const defaultLimit = 6
+	limit, failed := int32(defaultLimit), job.Status.Failed+spent[maker.Ref]
+	if job.Spec.BackoffLimit != nil {
+		limit = *job.Spec.BackoffLimit
+	}
+	if uncounted := job.Status.UncountedTerminatedPods; uncounted != nil {
+		failed += int32(len(uncounted.Failed))
+	}
+	if perIndex := job.Spec.BackoffLimitPerIndex; perIndex != nil && job.Status.Failed >= *perIndex || failed >= limit {
+		return "Job " + job.Name + " would count the deletion as a failure, and has none to spare"
+	}
+	spent[maker.Ref]++
+	return ""
+}

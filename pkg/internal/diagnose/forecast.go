@@ -1,0 +1,48 @@
+package diagnose
+
+import (
+	"slices"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// Obstacles is the errors that a new pod like this one would meet on a profile. With none, only its spec is judged.
+func (e *Engine) Obstacles(pod *rules.Pod, profile *snapshot.Profile) []rules.Finding {
+	fresh := *pod
+	fresh.Message, fresh.Said = "", nil
+	e.fetch(inputsOf(rules.Refusals, &fresh))
+	outcome := run(e, pod.Namespace, &fresh, rules.Refusals...)
+	if !outcome.Failed() && profile != nil {
+		e.fetch(slices.Concat(rules.LaunchSources, inputsOf(rules.Launches, anyLaunch)))
+		launch := rules.LaunchOf(e.Snapshot, &fresh)
+		launch.Profile = profile
+		outcome = e.judgeLaunch(launch)
+	}
+	return slices.DeleteFunc(slices.Clone(outcome.Findings), func(f rules.Finding) bool { return f.Severity != v1.SeverityError })
+}
+
+// ClusterDNS is what would keep pods on EC2 nodes from reaching CoreDNS on Fargate.
+func (e *Engine) ClusterDNS() []rules.Finding {
+	e.fetch(slices.Clone(rules.CrossDNSSources))
+	e.need("", rules.CrossDNSSources...)
+	outcome := rules.CrossDNS(e.Snapshot, true, nil)
+	e.doubt(outcome.Doubts...)
+	return outcome.Findings
+}
+
+// Report makes a report of findings about one object, with all that was not checked so far.
+func (e *Engine) Report(object v1.ObjectReference, findings []rules.Finding) *v1.Report {
+	item := v1.Item{Object: object, Findings: e.publish(object, findings, nil, nil)}
+	return &v1.Report{Header: e.header(v1.KindReport), Items: []v1.Item{item}, Footer: e.footer()}
+}
+
+// TaintDrift reports on the node groups whose nodes differ from them.
+func (e *Engine) TaintDrift() *v1.Report {
+	found := items{list: []v1.Item{}}
+	for _, finding := range run(e, "", &rules.Fleet{}, &rules.TaintDrift).Findings {
+		found.add(v1.Item{Object: finding.Object, Findings: e.publish(finding.Object, []rules.Finding{finding}, nil, nil)})
+	}
+	return &v1.Report{Header: e.header(v1.KindReport), Items: found.list, Footer: e.footer()}
+}

@@ -1,0 +1,66 @@
+package render
+
+import (
+	"slices"
+	"strings"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+// Doctor prints one line for each area, and then the findings.
+func (p *Page) Doctor(report *v1.Report) {
+	header := []string{"AREA", "STATUS"}
+	if len(report.Items) > 0 {
+		header = append(header, "FINDINGS")
+	}
+	var rows [][]string
+	for _, area := range report.Areas {
+		rows = append(rows, []string{area.Name, strings.ReplaceAll(string(area.Status), "-", " "), text.Some(text.Strings(area.Findings), 3)})
+	}
+	p.Table(header, rows)
+	p.Findings(report)
+	p.Gap()
+	switch {
+	case len(report.Items) > 0:
+	case len(report.NotChecked) == 0:
+		p.Paragraph("No problems found.")
+	default:
+		p.Paragraph("No problems found in what could be checked.")
+	}
+}
+
+func sizeCell(size *v1.Size) string {
+	if size == nil {
+		return none
+	}
+	return fargate.SizeText(*size)
+}
+
+// Check prints one line for each workload, and then the findings. Those that are
+// mere notes are spelt out only by -o wide.
+func (p *Page) Check(report *v1.Report) {
+	profiles := slices.ContainsFunc(report.Items, func(item v1.Item) bool { return item.Profile != "" })
+	row := func(namespace, name, verdict, size, profile, findings, place string) []string {
+		cells := p.namespaced(namespace, name, verdict, size)
+		if profiles {
+			cells = append(cells, profile)
+		}
+		return p.wide(append(cells, findings), place)
+	}
+	var rows [][]string
+	for _, item := range report.Items {
+		if item.Verdict != v1.VerdictNotWorkload {
+			rows = append(rows, row(item.Object.Namespace, snapshot.Arg(item.Object), string(item.Verdict), sizeCell(item.Size),
+				orNone(item.Profile), idsOf(item.Findings), orNone(placeOf(item.Location))))
+		}
+	}
+	p.Table(row("NAMESPACE", "NAME", "VERDICT", "SIZE", "PROFILE", "FINDINGS", "FILE"), rows)
+	if p.Wide {
+		p.Findings(report)
+	} else {
+		p.Findings(report, v1.SeverityError, v1.SeverityWarning)
+	}
+}

@@ -1,0 +1,96 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+func amountCell(amount *v1.Size) string {
+	if amount == nil {
+		return none
+	}
+	return fmt.Sprintf("%.0fm %.0fMi", amount.VCPU*1000, amount.MemoryGB*1024)
+}
+
+type usageRow struct{ namespace, name, pods, requested, size, used, hourly, monthly, owner, profile, findings string }
+
+func rowOf(amounts v1.Amounts) usageRow {
+	row := usageRow{
+		pods: strconv.Itoa(amounts.Pods), requested: amountCell(&amounts.Requested), size: sizeCell(amounts.Size),
+		used: amountCell(amounts.Used), hourly: none, monthly: none,
+	}
+	if amounts.Predicted {
+		row.size += "*"
+	}
+	if amounts.Cost != nil {
+		row.hourly, row.monthly = fmt.Sprintf("%.4f", amounts.Cost.Hourly), fmt.Sprintf("%.2f", amounts.Cost.Monthly)
+	}
+	return row
+}
+
+// Usage prints top's table with its total, leaving out the columns that would be empty in every row.
+func (p *Page) Usage(report *v1.Usage, byPod bool) {
+	cells := func(row usageRow) []string {
+		list, wide := p.namespaced(row.namespace, row.name), []string{row.owner, row.profile, row.findings}
+		if !byPod {
+			list, wide = append(list, row.pods), wide[2:]
+		}
+		list = append(list, row.requested, row.size)
+		if report.Total.Used != nil {
+			list = append(list, row.used)
+		}
+		if report.Prices != nil {
+			list = append(list, row.hourly, row.monthly)
+		}
+		return p.wide(list, wide...)
+	}
+	var rows [][]string
+	for _, item := range report.Items {
+		row := rowOf(item.Amounts)
+		row.namespace, row.name, row.owner, row.profile, row.findings = item.Object.Namespace, item.Object.Name, none, orNone(item.Profile), idsOf(item.Findings)
+		if !byPod && item.Object.Namespace != "" {
+			row.name = snapshot.Arg(item.Object)
+		}
+		if item.Owner != nil {
+			row.owner = snapshot.Arg(*item.Owner)
+		}
+		rows = append(rows, cells(row))
+	}
+	if len(rows) > 0 && !p.NoHeaders {
+		total := cells(rowOf(report.Total))
+		total[0], rows = "TOTAL", append(rows, total)
+	}
+	p.Table(cells(usageRow{"NAMESPACE", "NAME", "PODS", "REQUESTED", "SIZE", "USED", "$/HOUR", "$/MONTH", "OWNER", "PROFILE", "FINDINGS"}), rows)
+	if len(rows) > 0 && !p.NoHeaders {
+		p.savings(report)
+	}
+}
+
+// savings prints where the prices came from, and the money left on the table.
+func (p *Page) savings(report *v1.Usage) {
+	const most = 10
+	p.Gap()
+	if report.Total.Predicted {
+		p.Paragraph("* Predicted from the requests.")
+	}
+	if prices := report.Prices; prices != nil {
+		p.Field("Prices", fmt.Sprintf("$%s per vCPU-hour and $%s per GB-hour%s, from %s.",
+			text.Number(prices.VCPUHour), text.Number(prices.GBHour), strings.TrimSuffix(" in "+prices.Region, " in "), prices.Source))
+	}
+	var findings pool
+	for _, item := range report.Items {
+		findings.add(*cmp.Or(item.Owner, &item.Object), item.Findings)
+	}
+	left := len(findings.list) - most
+	findings.list = findings.list[:min(len(findings.list), most)]
+	if p.pooled(&findings); left > 0 {
+		p.Gap()
+		p.Paragraph("And " + text.Count(left, "more saving") + ": narrow with -n or -l, or see -o json.")
+	}
+}
