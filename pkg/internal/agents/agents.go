@@ -83,9 +83,9 @@ type Sidecar struct {
 	Env        []corev1.EnvVar `json:"env"`
 	// DropEnv is patterns of variables that refer to the host.
 	DropEnv []string `json:"dropEnv"`
-	// Args are added, and RegionFlag is given the cluster's region.
-	Args       []string `json:"args"`
-	RegionFlag string   `json:"regionFlag"`
+	Args    []string `json:"args"`
+	// Region is set if the agent would ask the instance metadata for its region.
+	Region bool `json:"region"`
 	// Config is the format of the agent's configuration, if it must be rewritten.
 	Config ConfigFormat `json:"config"`
 	// Kubelet is set if the agent reads its node through the API server's proxy.

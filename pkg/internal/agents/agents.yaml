@@ -146,6 +146,7 @@
   substitutes: [sidecar, adot]
   sidecar:
     config: opentelemetry
+    region: true
     requests: {cpu: 50m, memory: 128Mi}
     blind: host metrics, container log files and other pods
     hint: Point the application at localhost, for example with OTEL_EXPORTER_OTLP_ENDPOINT=http://localhost:4317.
@@ -213,7 +214,7 @@
   substitutes: [sidecar]
   sidecar:
     args: [--local-mode]
-    regionFlag: --region
+    region: true
     requests: {cpu: 32m, memory: 64Mi}
     blind: the traces of other pods
     hint: Unset AWS_XRAY_DAEMON_ADDRESS in the application, so that it sends to localhost. Its IRSA role needs xray:PutTraceSegments.

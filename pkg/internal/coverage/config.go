@@ -1,6 +1,7 @@
 package coverage
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -47,6 +48,11 @@ func ConfigNames(spec *corev1.PodSpec) []string {
 	for _, volume := range spec.Volumes {
 		if volume.ConfigMap != nil {
 			names = append(names, volume.ConfigMap.Name)
+		}
+		for _, source := range cmp.Or(volume.Projected, &corev1.ProjectedVolumeSource{}).Sources {
+			if source.ConfigMap != nil && source.ConfigMap.Name != "kube-root-ca.crt" {
+				names = append(names, source.ConfigMap.Name)
+			}
 		}
 	}
 	for _, container := range fargate.Containers(spec) {

@@ -22,7 +22,7 @@ type CheckOptions struct {
 
 // Check judges workloads before they run on Fargate.
 func (e *Engine) Check(bundle *manifest.Bundle, options CheckOptions) *v1.Report {
-	e.lenient = options.Manifests
+	e.lenient = true
 	subjects := make([]*rules.Pod, len(bundle.Workloads))
 	for i, workload := range bundle.Workloads {
 		file := ""
@@ -31,7 +31,6 @@ func (e *Engine) Check(bundle *manifest.Bundle, options CheckOptions) *v1.Report
 		}
 		subjects[i] = rules.PlannedPod(workload.Workload, file)
 	}
-	e.fetch(CheckSources(subjects))
 	e.doubt(bundle.Lost...)
 	if e.use(snapshot.Profiles, snapshot.ClusterSettings); !e.Snapshot.Profiles.Read() && e.Snapshot.Profiles.Reason == "" && len(subjects) > 0 {
 		e.doubt(v1.NotChecked{What: "which profile takes each workload", Reason: "give --live, --from or an eksctl ClusterConfig"})
@@ -56,11 +55,11 @@ func (e *Engine) Check(bundle *manifest.Bundle, options CheckOptions) *v1.Report
 	return report
 }
 
-// CheckSources is what checking these workloads can read from a cluster.
-func CheckSources(subjects []*rules.Pod) []snapshot.Source {
-	return slices.Concat(inputsOf(rules.Refusals, subjects...), inputsOf(rules.Advice, subjects...), inputsOf(rules.ManifestAdvice, subjects...),
-		rules.InstanceTargets.Inputs, rules.Placement.Optional)
-}
+// CheckSources is what check reads from a cluster. Manifests are laid over it, so it is all read first.
+var CheckSources = append([]snapshot.Source{
+	snapshot.Profiles, snapshot.Associations, snapshot.Namespaces, snapshot.Claims, snapshot.Volumes, snapshot.StorageClasses,
+	snapshot.ServiceAccounts, snapshot.NetworkPolicies, snapshot.Services, snapshot.Ingresses, snapshot.Deployments, snapshot.DNSPods,
+}, rules.ComputeSources...)
 
 func (e *Engine) checkWorkload(pod *rules.Pod, source *manifest.Object) v1.Item {
 	workload := pod.Owners[0]

@@ -67,7 +67,7 @@ func (e *Engine) Coverage(sets []*appsv1.DaemonSet, query Query, detail bool) *v
 	e.fetch(sources)
 	e.need(query.Namespace, snapshot.Pods)
 	e.need("", snapshot.DaemonSets)
-	e.use(snapshot.FargateNodes, snapshot.ClusterSettings)
+	e.use(snapshot.FargateNodes)
 	report := &v1.Coverage{FargatePods: len(pods), Items: []v1.CoverageItem{}}
 	for _, set := range sets {
 		judged, _ := e.judgeCoverage(set, pods)

@@ -4,6 +4,7 @@ package diagnose
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -35,7 +36,7 @@ type Engine struct {
 	gaps     map[snapshot.Source]bool
 	doubts   []v1.NotChecked
 	ignored  []v1.Ignored
-	// lenient is for manifests, where a kind that is not among the inputs is no gap.
+	// lenient is for check, where a kind that was not asked for is no gap.
 	lenient bool
 }
 
@@ -144,6 +145,9 @@ func (e *Engine) header(kind v1.Kind) v1.Header {
 }
 
 func (e *Engine) footer() v1.Footer {
+	if slices.ContainsFunc(slices.Collect(maps.Keys(e.gaps)), snapshot.Source.InAWS) {
+		e.use(snapshot.ClusterSettings)
+	}
 	footer := v1.Footer{Ignored: e.ignored, NotChecked: []v1.NotChecked{}}
 	for _, source := range snapshot.AllSources() {
 		if gap := Unread(e.Snapshot, source); e.gaps[source] && !slices.Contains(footer.NotChecked, gap) {

@@ -76,7 +76,6 @@ func (e *Engine) Diagnose(pods []*corev1.Pod) []Diagnosis {
 			}
 		}
 	}
-	e.use(snapshot.ClusterSettings)
 	return diagnoses
 }
 

@@ -17,7 +17,7 @@ import (
 func (e *Engine) Profiles(profiles []*snapshot.Profile, detail bool) *v1.Profiles {
 	snap := e.Snapshot
 	e.need("", snapshot.Profiles, snapshot.Pods)
-	e.use(snapshot.Subnets, snapshot.ClusterSettings)
+	e.use(snapshot.Subnets)
 	if detail {
 		e.fetch(snapshot.OwnerSources(snap.Pods.All()))
 	}

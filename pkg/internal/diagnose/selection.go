@@ -71,7 +71,17 @@ func Find(snap *snapshot.Snapshot, ref v1.ObjectReference) (*snapshot.Workload, 
 		gap := Unread(snap, source)
 		return nil, fmt.Errorf("cannot read %s: %s", gap.What, gap.Reason)
 	}
-	return nil, fmt.Errorf("%s %q not found in namespace %s", source.Resource().Qualified(), ref.Name, ref.Namespace)
+	return nil, &NotFound{source, ref}
+}
+
+// NotFound is a named object that is not there.
+type NotFound struct {
+	source snapshot.Source
+	ref    v1.ObjectReference
+}
+
+func (e *NotFound) Error() string {
+	return fmt.Sprintf("%s %q not found in namespace %s", e.source.Resource().Qualified(), e.ref.Name, e.ref.Namespace)
 }
 
 // Select resolves a query.

@@ -24,6 +24,8 @@ type Bundle struct {
 	// Warnings is misspelt fields and the like; Lost is the values that could not be read.
 	Warnings []string
 	Lost     []v1.NotChecked
+	// Damaged is the objects that had a whole list or map left out, and so are not safe to edit.
+	Damaged map[*Object]bool
 }
 
 // Workload is a workload, and where it was written. A custom resource with several
@@ -35,7 +37,7 @@ type Workload struct {
 
 // Collect adds the files' objects to the snapshot, as if they had been applied.
 func Collect(snap *snapshot.Snapshot, files []*File, namespace string) *Bundle {
-	bundle := &Bundle{Objects: map[v1.ObjectReference]*Object{}}
+	bundle := &Bundle{Objects: map[v1.ObjectReference]*Object{}, Damaged: map[*Object]bool{}}
 	for _, file := range files {
 		for _, document := range file.Documents {
 			if len(document.Objects) == 0 && bytes.Contains(document.JSON, []byte(`"containers"`)) {
@@ -90,6 +92,7 @@ func (b *Bundle) note(object *Object, prefix string, flaws []Flaw, warn bool) {
 		}
 		place := fmt.Sprintf("%s:%d", object.Document.File, object.Line(field))
 		if flaw.Lost {
+			b.Damaged[object] = b.Damaged[object] || flaw.Problem == wrongShape || flaw.Field == ""
 			b.Lost = append(b.Lost, v1.NotChecked{What: field + " at " + place, Reason: "it " + flaw.Problem})
 		} else {
 			b.Warnings = append(b.Warnings, fmt.Sprintf("%s: %s %s", place, field, flaw.Problem))

@@ -71,6 +71,8 @@ func generic(value json.RawMessage) (decoded any) {
 	return decoded
 }
 
+const wrongShape = "has the wrong shape"
+
 type repairer struct{ flaws []Flaw }
 
 // repair makes a value fit a Go type: by reading it as that type where it can, else by dropping it.
@@ -110,10 +112,12 @@ func (r *repairer) repair(value any, want reflect.Type, field string) any {
 				return reading
 			}
 		}
-		r.flaws = append(r.flaws, Flaw{Field: field, Problem: "cannot be " + strconv.Quote(written[:min(len(written), 40)]), Lost: true})
-		return nil
+		if custom || want.Kind() != reflect.Struct && want.Kind() != reflect.Slice && want.Kind() != reflect.Map {
+			r.flaws = append(r.flaws, Flaw{Field: field, Problem: "cannot be " + strconv.Quote(written[:min(len(written), 40)]), Lost: true})
+			return nil
+		}
 	}
-	r.flaws = append(r.flaws, Flaw{Field: field, Problem: "has the wrong shape", Lost: true})
+	r.flaws = append(r.flaws, Flaw{Field: field, Problem: wrongShape, Lost: true})
 	return nil
 }
 

@@ -232,3 +232,12 @@ func (d *Document) Tree() *yaml.Node {
 	}
 	return d.tree
 }
+
+// Text is the file as it was read, in UTF-8.
+func (f *File) Text() []byte {
+	var text []byte
+	for _, document := range f.Documents {
+		text = append(text, document.Text...)
+	}
+	return text
+}

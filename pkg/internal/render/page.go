@@ -161,3 +161,11 @@ func (p *Page) age(since *time.Time) string {
 	}
 	return duration.HumanDuration(max(p.Now.Sub(*since), 0))
 }
+
+// Code adds lines to be copied into a file, under a sentence.
+func (p *Page) Code(sentence, code string) {
+	p.Paragraph(sentence)
+	for line := range strings.SplitSeq(code, "\n") {
+		p.Line("  " + line)
+	}
+}

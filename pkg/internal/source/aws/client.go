@@ -48,6 +48,7 @@ type Client struct {
 	// unusable is why no call can be made; described is the outcome of DescribeCluster.
 	unusable, described error
 	cluster             *snapshot.EKSCluster
+	handedOut           bool
 }
 
 // configure finds credentials and a region.

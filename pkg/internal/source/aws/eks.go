@@ -13,7 +13,16 @@ import (
 
 func (c *Client) name() *string { return &c.Identity.ClusterName }
 
-func (r *reading) clusterSettings(context.Context) error {
+func (r *reading) clusterSettings(ctx context.Context) error {
+	// The first reading is the one that found the cluster. A watch reads again.
+	if r.handedOut {
+		cluster, err := r.describeCluster(ctx, r.Identity.ClusterName)
+		if err == nil {
+			r.snap.EKSCluster.Add(cluster)
+		}
+		return err
+	}
+	r.handedOut = true
 	if r.described == nil {
 		r.snap.EKSCluster.Add(r.cluster)
 	}

@@ -23,6 +23,11 @@ func isNotFound(err error) bool {
 	return hasCode(err, "ResourceNotFoundException", "NoSuchEntity", "NoSuchResourceException")
 }
 
+// IsDenied reports whether IAM refused the call.
+func IsDenied(err error) bool {
+	return hasCode(err, "AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "UnauthorizedException")
+}
+
 // IsBusy reports whether EKS refused a write because another is under way.
 func IsBusy(err error) bool { return hasCode(err, "ResourceInUseException") }
 
@@ -48,7 +53,7 @@ func isUnreachable(err error) bool {
 func causeOf(err error) string {
 	var api smithy.APIError
 	switch {
-	case hasCode(err, "AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "UnauthorizedException"):
+	case IsDenied(err):
 		return "access denied"
 	case isSignedOut(err):
 		return "the AWS credentials have expired or are not valid"
@@ -95,7 +100,7 @@ type writeError struct{ cause error }
 func (e writeError) Unwrap() error { return e.cause }
 
 func (e writeError) Error() string {
-	if causeOf(e.cause) == "access denied" {
+	if IsDenied(e.cause) {
 		return reasonOf(e.cause)
 	}
 	return causeOf(e.cause)

@@ -107,7 +107,7 @@ func Explain(err error) error {
 	case errors.As(err, &failed):
 		return fmt.Errorf("unable to connect to the server: %w", failed.Err)
 	case apierrors.IsUnauthorized(err):
-		return errors.New("you must be logged in to the server (Unauthorized)")
+		return fmt.Errorf("you must be logged in to the server (%w)", err)
 	}
 	return err
 }

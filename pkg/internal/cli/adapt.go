@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/manifest"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/render"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rewrite"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/source/files"
+)
+
+type adaptFlags struct {
+	gateFlags
+	inputs        inputFlags
+	options       rewrite.Options
+	diff, inPlace bool
+}
+
+func (a *app) adapt() *cobra.Command {
+	f := &adaptFlags{}
+	cmd := &cobra.Command{
+		Use:   "adapt (-f FILE | -k DIR)",
+		Short: "Print manifests made fit for Fargate",
+		Long: `Print the same manifests made fit for Fargate, with their comments and order. It makes only edits that keep a workload's meaning, and names each on stderr.
+
+What it cannot mend safely it leaves, explains, and exits 1 for.`,
+		Example: templates.Examples(`
+			# See what would change
+			kubectl fargate adapt -f autoscaler.yaml --region us-east-2 --diff
+
+			# Edit a folder's files
+			kubectl fargate adapt -R -f deploy/ --in-place`),
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case !f.inputs.given():
+				return usageError(cmd, "give the manifests with -f or -k")
+			case f.inPlace && (f.inputs.kustomize != "" || slices.Contains(f.inputs.names, "-")):
+				return usageError(cmd, "--in-place needs files, and cannot go with stdin or -k")
+			}
+			return f.run(a)
+		},
+	}
+	f.add(cmd)
+	f.inputs.add(cmd)
+	cmd.Flags().StringVar(&f.options.VPC, "vpc-id", "", "The cluster's VPC, for controllers that would look it up. --region gives them the region.")
+	cmd.Flags().StringVar(&f.options.RoleARN, "role-arn", "", "The IAM role to annotate the controller's service account with (IRSA).")
+	cmd.Flags().BoolVar(&f.options.IPTargets, "ip-targets", false, "Switch Services and Ingresses to IP targets, which can replace a live load balancer.")
+	cmd.Flags().BoolVar(&f.diff, "diff", false, "Print only the change, as a unified diff.")
+	cmd.Flags().BoolVar(&f.inPlace, "in-place", false, "Write each file back, atomically.")
+	return cmd
+}
+
+// checkValue refuses a flag's value, such as a placeholder that was pasted as it is.
+func checkValue(flag, value, pattern, example string) error {
+	if value != "" && !regexp.MustCompile(pattern).MatchString(value) {
+		return fmt.Errorf("invalid %s %q: it looks like %s", flag, value, example)
+	}
+	return nil
+}
+
+func checkRole(flag, value string) error {
+	return checkValue(flag, value, `^arn:aws[a-z-]*:iam::\d+:role/[[:graph:]]+$`, "arn:aws:iam::111122223333:role/NAME")
+}
+
+func (f *adaptFlags) check(a *app, read []*manifest.File) (*cluster, *manifest.Bundle, *v1.Report) {
+	c := a.offline()
+	bundle := c.collect(read)
+	return c, bundle, (&diagnose.Engine{Snapshot: c.Snapshot, Ignore: f.ignore}).Check(bundle, diagnose.CheckOptions{Manifests: true})
+}
+
+func (f *adaptFlags) run(a *app) error {
+	if err := cmp.Or(f.resolve(), checkRole("--role-arn", f.options.RoleARN),
+		checkValue("--region", a.region, `^[a-z]+(-[a-z]+)+-\d+$`, "us-east-2"), checkValue("--vpc-id", f.options.VPC, `^vpc-\w+$`, "vpc-0123456789abcdef0")); err != nil {
+		return err
+	}
+	// Output that lacks a file, or that passes on a broken document, could be applied unnoticed.
+	read, err := f.inputs.read(a)
+	if err != nil {
+		return err
+	}
+	c, bundle, before := f.check(a, read)
+	f.options.Region = c.Target.Region
+	adaptation := rewrite.Adapt(c.Snapshot, bundle, before, f.options)
+
+	var out bytes.Buffer
+	var adapted []*manifest.File
+	writes := map[string][]byte{}
+	for _, file := range read {
+		text, changed, err := adaptation.Text(file)
+		again, parseErr := manifest.Parse(file.Name, text)
+		if err = cmp.Or(err, parseErr); err == nil && changed && f.inPlace {
+			writes[file.Name], err = file.Encode(text)
+		}
+		if err != nil {
+			return err
+		}
+		adapted = append(adapted, again)
+		switch {
+		case f.diff:
+			out.WriteString(udiff.Unified(file.Name, file.Name, string(file.Text()), string(text)))
+		case !f.inPlace:
+			appendDocuments(&out, text)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(writes)) {
+		if err := files.Replace(name, writes[name]); err != nil {
+			return fmt.Errorf("%w; files before it by name were written, and it and the rest were not", err)
+		}
+	}
+	if _, err := a.Out.Write(out.Bytes()); err != nil {
+		return err
+	}
+	for _, edit := range adaptation.Edits {
+		a.tell(edit)
+	}
+	if len(bundle.Workloads) == 0 {
+		adaptation.Warnings = append(adaptation.Warnings, "No workload was found in the input.")
+	} else if len(adaptation.Edits) == 0 {
+		a.tell("No edit was made.")
+	}
+	for _, warning := range adaptation.Warnings {
+		a.warn(warning)
+	}
+	_, _, after := f.check(a, adapted)
+	page := render.NewPage(a.ErrOut)
+	page.Findings(after, v1.SeverityError, v1.SeverityWarning)
+	page.Footer(v1.Footer{Ignored: after.Ignored, NotChecked: bundle.Lost})
+	return cmp.Or(page.Flush(), f.verdict(findingsOf(after)))
+}
+
+// appendDocuments joins one file to the last with a separator.
+func appendDocuments(out *bytes.Buffer, text []byte) {
+	if out.Len() > 0 && !bytes.HasSuffix(out.Bytes(), []byte("\n")) {
+		out.WriteString("\n")
+	}
+	if out.Len() > 0 && !bytes.HasPrefix(text, []byte("---")) {
+		out.WriteString("---\n")
+	}
+	out.Write(text)
+}

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/manifest"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/render"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+type checkFlags struct {
+	reportFlags
+	inputs    inputFlags
+	selectors selectorFlags
+	live      bool
+}
+
+func (a *app) check() *cobra.Command {
+	f := &checkFlags{}
+	cmd := &cobra.Command{
+		Use:   "check (-f FILE | -k DIR | [TYPE/NAME]...)",
+		Short: "Say whether workloads will run on Fargate",
+		Long: `Say whether workloads will run on Fargate, and at what size. With -f or -k it needs no cluster and no network. Without them it checks the cluster's own workloads: what could move to Fargate?
+
+To learn which profile takes each, give --live, --from, or an eksctl ClusterConfig among the files.`,
+		Example: templates.Examples(`
+			# Check a chart before installing it
+			helm template api ./chart | kubectl fargate check -f - -n orders
+
+			# Check a folder against the cluster's profiles
+			kubectl fargate check -R -f deploy/ --live
+
+			# See what in the cluster could move to Fargate
+			kubectl fargate check -A`),
+		ValidArgsFunction: a.completeObjects,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case f.inputs.given() && (len(args) > 0 || f.selectors.all):
+				return usageError(cmd, "-f and -k cannot go with names or -A; give -f once for each file")
+			case f.live && len(f.from) > 0:
+				return usageError(cmd, "--live cannot go with --from")
+			}
+			return f.run(cmd.Context(), a, args)
+		},
+	}
+	f.add(cmd, sarif)
+	f.inputs.add(cmd)
+	f.selectors.add(cmd)
+	cmd.Flags().BoolVar(&f.live, "live", false, "Read the Fargate profiles, and what the manifests refer to, from the cluster.")
+	return cmd
+}
+
+func (f *checkFlags) run(ctx context.Context, a *app, args []string) error {
+	if err := f.resolve(); err != nil {
+		return err
+	}
+	c := a.offline()
+	var err, unparsed error
+	if !f.inputs.given() || f.live || len(f.from) > 0 {
+		if c, err = a.open(f.from); err != nil {
+			return err
+		}
+	}
+	query, scope, err := f.selectors.query(c, args)
+	if err != nil {
+		return err
+	}
+	var bundle *manifest.Bundle
+	if f.inputs.given() {
+		var read []*manifest.File
+		read, unparsed = f.inputs.read(a)
+		c.load(ctx, c.everywhere(), diagnose.CheckSources...)
+		bundle, query.Namespace = c.collect(read), ""
+	} else if bundle, err = f.ownWorkloads(ctx, c, query, scope); err != nil {
+		return err
+	}
+	if err := c.require(ctx, "", snapshot.Profiles); f.live && err != nil {
+		return err
+	}
+	bundle.Workloads = slices.DeleteFunc(bundle.Workloads, func(w manifest.Workload) bool {
+		return !query.Matches(w.Meta.Labels) && !query.Matches(w.Template.Labels)
+	})
+	for _, warning := range bundle.Warnings {
+		a.warn(warning)
+	}
+	engine := &diagnose.Engine{Snapshot: c.Snapshot, Ignore: f.ignore}
+	report := engine.Check(bundle, diagnose.CheckOptions{Manifests: f.inputs.given(), Namespace: query.Namespace})
+	if len(bundle.Workloads) == 0 && unparsed == nil {
+		a.warn("No workload was found" + where(query.Namespace) + ", so no pod was checked.")
+	}
+	err = show(ctx, c, &f.reportFlags, report, view{
+		header: report.Header, footer: report.Footer, table: true,
+		namespaces: slices.ContainsFunc(report.Items, func(item v1.Item) bool { return item.Object.Namespace != report.Items[0].Object.Namespace }),
+		text:       func(page *render.Page) { page.Check(report) },
+		special:    func(out io.Writer) error { return render.SARIF(out, report, unparsed == nil) },
+	})
+	return cmp.Or(errors.Join(err, unparsed), f.verdict(findingsOf(report)))
+}
+
+// ownWorkloads gathers the cluster's workloads. Profiles are read only with --live, as they would hide what could move.
+func (f *checkFlags) ownWorkloads(ctx context.Context, c *cluster, query diagnose.Query, scope snapshot.Scope) (*manifest.Bundle, error) {
+	wanted := append([]snapshot.Source{snapshot.Pods}, snapshot.WorkloadSources...)
+	if len(query.Names) > 0 {
+		wanted = nil
+	}
+	for _, name := range query.Names {
+		wanted = append(wanted, sourceOf(name.Kind))
+	}
+	c.load(ctx, scope, slices.DeleteFunc(slices.Concat(wanted, diagnose.CheckSources), func(s snapshot.Source) bool { return s.InAWS() && !f.live })...)
+	bundle := &manifest.Bundle{}
+	for _, name := range query.Names {
+		workload, err := diagnose.Find(c.Snapshot, name)
+		if err = cmp.Or(c.require(ctx, name.Namespace, sourceOf(name.Kind)), err); err != nil {
+			return nil, err
+		}
+		bundle.Workloads = append(bundle.Workloads, manifest.Workload{Workload: workload})
+	}
+	if len(query.Names) > 0 {
+		return bundle, nil
+	}
+	for _, source := range wanted {
+		if state := c.Slot(source).State(); !state.Covers(query.Namespace) {
+			bundle.Lost = append(bundle.Lost, diagnose.Unread(c.Snapshot, source))
+		}
+	}
+	if !slices.ContainsFunc(wanted, func(s snapshot.Source) bool { return c.require(ctx, query.Namespace, s) == nil }) {
+		return nil, c.require(ctx, query.Namespace, snapshot.Deployments)
+	}
+	for _, workload := range c.Workloads(query.Namespace) {
+		bundle.Workloads = append(bundle.Workloads, manifest.Workload{Workload: workload})
+	}
+	// A pod stands for itself, or for the custom resource that made it.
+	seen := map[v1.ObjectReference]bool{}
+	for _, pod := range c.Pods.In(query.Namespace) {
+		if owner := c.OwnerRef(pod); !snapshot.Controlled(&pod.ObjectMeta) && !seen[owner] && !fargate.Finished(pod) {
+			seen[owner], bundle.Workloads = true, append(bundle.Workloads, manifest.Workload{Workload: snapshot.WorkloadOf(pod)})
+		}
+	}
+	return bundle, nil
+}

@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"k8s.io/cli-runtime/pkg/printers"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/apply"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/coverage"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/source/aws"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/source/files"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/source/kube"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/source/live"
+)
+
+// cluster is a snapshot and, unless it came from files, the clients that fill it.
+type cluster struct {
+	*snapshot.Snapshot
+	app    *app
+	loader *live.Loader
+	kube   *kube.Client
+	aws    *aws.Client
+	// namespace is -n, or the context's. For files without -n it is empty: all that they hold.
+	namespace string
+	// home is the namespace to fall back on where a list of all is forbidden.
+	home string
+}
+
+// open reads the files, or else the kubeconfig. It calls no server.
+func (a *app) open(from []string) (*cluster, error) {
+	if len(from) > 0 {
+		snap, err := files.Load(from, a.In)
+		if err != nil {
+			return nil, err
+		}
+		c := &cluster{Snapshot: snap, app: a, namespace: *a.config.Namespace}
+		c.override()
+		return c, nil
+	}
+	// One loader serves all, since a piped kubeconfig can be read only once.
+	loader := a.config.ToRawKubeConfigLoader()
+	raw, err := loader.RawConfig()
+	if err != nil {
+		return nil, err
+	}
+	config, err := a.config.ToRESTConfig()
+	if clientcmd.IsEmptyConfig(err) || err == nil && len(raw.Clusters) == 0 && config.Host == clientcmd.ClusterDefaults.Server && *a.config.APIServer == "" {
+		return nil, errors.New("no kubeconfig was found; run aws eks update-kubeconfig, or give --kubeconfig")
+	} else if err != nil {
+		return nil, err
+	}
+	config.WarningHandler = rest.NewWarningWriter(a.ErrOut, rest.WarningWriterOptions{Deduplicate: true, Color: printers.AllowsColorOutput(a.ErrOut)})
+	c := &cluster{Snapshot: &snapshot.Snapshot{Now: time.Now()}, app: a}
+	if c.namespace, _, err = loader.Namespace(); err != nil {
+		return nil, err
+	}
+	if c.kube, err = kube.New(config); err != nil {
+		return nil, err
+	}
+	c.home, c.kube.ChunkSize = c.namespace, a.chunkSize
+	c.loader = &live.Loader{Snapshot: c.Snapshot, Kubernetes: c.kube}
+
+	contextName, entry := cmp.Or(*a.config.Context, raw.CurrentContext), *a.config.ClusterName
+	names := contextName
+	if entry != "" {
+		names = "" // The context's name is then about some other cluster.
+	} else if chosen := raw.Contexts[contextName]; chosen != nil {
+		entry = chosen.Cluster
+	}
+	identity := kube.Identify(config.Host, entry, names, config.ExecProvider)
+	c.Target.Context, c.Target.ClusterName, c.Target.Region, c.Target.AWSProfile = contextName, identity.ClusterName, identity.Region, identity.AWSProfile
+	if info, err := os.Stat(*a.config.KubeConfig); err == nil && info.Mode().IsRegular() {
+		c.Target.Kubeconfig = *a.config.KubeConfig
+	}
+	c.override()
+	if !a.noAWS {
+		identity.ClusterName, identity.Region, identity.AWSProfile = c.Target.ClusterName, c.Target.Region, c.Target.AWSProfile
+		c.aws = &aws.Client{Identity: identity, Timeout: config.Timeout}
+		c.loader.AWS = c.aws
+	}
+	return c, nil
+}
+
+func (c *cluster) override() {
+	a, target := c.app, &c.Target
+	target.ClusterName, target.Region, target.AWSProfile = cmp.Or(a.clusterName, target.ClusterName), cmp.Or(a.region, target.Region), cmp.Or(a.awsProfile, target.AWSProfile)
+	target.Overridden = target.Overridden || a.clusterName+a.region+a.awsProfile != ""
+}
+
+// everywhere is the scope of a verb that is about the whole cluster.
+func (c *cluster) everywhere() snapshot.Scope { return snapshot.Scope{Fallback: c.home} }
+
+func (c *cluster) load(ctx context.Context, scope snapshot.Scope, sources ...snapshot.Source) {
+	if slices.Contains(sources, snapshot.AgentConfigs) && scope.Configs == nil {
+		scope.Configs = coverage.ConfigRefs(c.Snapshot)
+	}
+	c.loadAll(ctx, snapshot.Request{Scope: scope, Sources: sources})
+}
+
+// loadAll reads from a live cluster, and shows progress on a terminal if that takes a while.
+func (c *cluster) loadAll(ctx context.Context, requests ...snapshot.Request) {
+	if c.loader == nil {
+		return
+	}
+	what := "Reading the cluster..."
+	if slices.ContainsFunc(requests, func(r snapshot.Request) bool { return slices.ContainsFunc(r.Sources, snapshot.Source.InAWS) }) {
+		what = "Reading the cluster and AWS..."
+	}
+	defer c.app.meanwhile(what)()
+	c.loader.Load(ctx, requests...)
+	c.LearnRegion()
+}
+
+// meanwhile shows a line on a terminal after a second, until the function that it gives is called.
+func (a *app) meanwhile(line string) (done func()) {
+	if !printers.IsTerminal(a.ErrOut) {
+		return func() {}
+	}
+	shown := make(chan struct{})
+	timer := time.AfterFunc(time.Second, func() {
+		_, _ = fmt.Fprint(a.ErrOut, line)
+		close(shown)
+	})
+	return func() {
+		if !timer.Stop() {
+			<-shown
+			_, _ = fmt.Fprintf(a.ErrOut, "\r%*s\r", len(line), "")
+		}
+	}
+}
+
+// require fails a verb that could not read what it exists to judge, in the namespace or at all.
+func (c *cluster) require(ctx context.Context, namespace string, sources ...snapshot.Source) error {
+	if err := interruption(ctx); err != nil {
+		return err
+	}
+	for _, source := range sources {
+		if state := c.Slot(source).State(); state.Read() && (namespace == "" || state.Covers(namespace)) {
+			continue
+		}
+		if c.loader != nil && c.loader.Err(source) != nil {
+			return c.loader.Err(source)
+		}
+		gap := diagnose.Unread(c.Snapshot, source)
+		return fmt.Errorf("cannot read %s: %s", gap.What, gap.Reason)
+	}
+	return nil
+}
+
+func interruption(ctx context.Context) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return apply.ErrInterrupted
+	}
+	return nil
+}
+
+func (c *cluster) engine(ctx context.Context, scope snapshot.Scope, ignore diagnose.Ignore) *diagnose.Engine {
+	return &diagnose.Engine{Snapshot: c.Snapshot, Ignore: ignore, Fetch: func(sources ...snapshot.Source) { c.load(ctx, scope, sources...) }}
+}

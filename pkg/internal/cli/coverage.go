@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/render"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+type coverageFlags struct {
+	reportFlags
+	selectors selectorFlags
+}
+
+func (a *app) coverage() *cobra.Command {
+	f := &coverageFlags{}
+	cmd := &cobra.Command{
+		Use:   "coverage [DAEMONSET]...",
+		Short: "Show what Fargate pods lose to DaemonSets that skip them",
+		Long: `List every DaemonSet of the cluster: how it skips Fargate, what it is for, and how many Fargate pods go without it. With a name, list those pods, what they lose, and the remedy.
+
+-n and -l narrow the pods that are counted. A gap in a security agent makes the exit status 1. A status with a ? rests on something that was not checked.`,
+		Example: templates.Examples(`
+			# List the DaemonSets
+			kubectl fargate coverage
+
+			# See which pods of a namespace lack one, and what to do
+			kubectl fargate coverage fluent-bit -n orders
+
+			# Accept a gap
+			kubectl annotate ds/falco -n falco kubectl-fargate/ignore=coverage-gap`),
+		ValidArgsFunction: a.namesOf(snapshot.DaemonSets, true),
+		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), a, args) },
+	}
+	f.add(cmd, prometheus)
+	f.selectors.add(cmd)
+	cmd.Flags().Lookup("all-namespaces").Usage = "Count the pods of every namespace, which is the default."
+	return cmd
+}
+
+func (f *coverageFlags) run(ctx context.Context, a *app, args []string) error {
+	c, err := f.open(a)
+	if err != nil {
+		return err
+	}
+	f.selectors.all = f.selectors.all || *a.config.Namespace == ""
+	query, _, err := f.selectors.query(c, nil)
+	if err != nil {
+		return err
+	}
+	// Every pod is read even with -n, since a collector that stands in may run anywhere.
+	scope := snapshot.Scope{Fallback: query.Namespace}
+	c.loadAll(ctx, snapshot.Request{Scope: scope, Sources: []snapshot.Source{snapshot.Pods}},
+		snapshot.Request{Sources: []snapshot.Source{snapshot.DaemonSets, snapshot.FargateNodes}})
+	if err := c.require(ctx, query.Namespace, snapshot.DaemonSets, snapshot.Pods); err != nil {
+		return err
+	}
+	sets := c.DaemonSets.All()
+	if len(args) > 0 {
+		sets = nil
+	}
+	for _, arg := range args {
+		named, err := daemonSetsNamed(c, arg)
+		if err != nil {
+			return err
+		}
+		sets = append(sets, named...)
+	}
+	report := c.engine(ctx, scope, f.ignore).Coverage(sets, query, len(args) > 0)
+	v := view{
+		header: report.Header, footer: report.Footer, table: len(args) == 0,
+		text: func(page *render.Page) { page.Coverage(report) },
+		special: func(out io.Writer) error {
+			return render.NewGauges("coverage", report.Header, report.Footer).Coverage(report).Write(out)
+		},
+	}
+	var findings []v1.Finding
+	for _, item := range report.Items {
+		findings = append(findings, item.Findings...)
+	}
+	switch {
+	case len(args) > 0:
+		v.text = func(page *render.Page) { page.CoverageDetail(report) }
+	case len(sets) == 0:
+		v.notice = "No DaemonSets found."
+	case slices.ContainsFunc(findings, func(f v1.Finding) bool { return f.Severity == v1.SeverityWarning }):
+		v.notice = "kubectl fargate coverage NAME shows what is lost, and the remedy."
+	}
+	return cmp.Or(show(ctx, c, &f.reportFlags, report, v), f.verdict(findings))
+}
+
+// daemonSetsNamed finds NAME, ds/NAME or NAMESPACE/NAME among those that were read.
+func daemonSetsNamed(c *cluster, arg string) ([]*appsv1.DaemonSet, error) {
+	namespace, name, slashed := strings.Cut(arg, "/")
+	if kind, _ := kindOf(namespace); !slashed {
+		namespace, name = "", arg
+	} else if kind == snapshot.KindDaemonSet {
+		namespace = ""
+	}
+	var names []string
+	sets := slices.DeleteFunc(slices.Clone(c.DaemonSets.All()), func(set *appsv1.DaemonSet) bool {
+		names = append(names, set.Name)
+		return set.Name != name || namespace != "" && set.Namespace != namespace
+	})
+	if len(sets) == 0 {
+		return nil, fmt.Errorf("daemonsets.apps %q not found; there %s %s", name, text.Choose(len(names), "is", "are"), cmp.Or(text.Some(names, 12), "none"))
+	}
+	return sets, nil
+}

@@ -1,0 +1,195 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/printers"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/about"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/render"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+// Formats that only some verbs have.
+const (
+	wide       = "wide"
+	prometheus = "prometheus"
+	sarif      = "sarif"
+)
+
+// gateFlags decide what is silenced, and what fails the run.
+type gateFlags struct {
+	failOn string
+	ids    []string
+	ignore diagnose.Ignore
+}
+
+var failing = map[string][]v1.Severity{"error": {v1.SeverityError}, "warning": {v1.SeverityError, v1.SeverityWarning}, "never": {}}
+
+func (f *gateFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.failOn, "fail-on", "error", "The least severity that makes the exit status 1: error, warning or never.")
+	cmd.Flags().StringSliceVar(&f.ids, "ignore", nil, "Finding IDs to silence. The report lists them under ignored.")
+	cmd.Flags().BoolVar(&f.ignore.Audit, "no-ignore", false, "Disregard the annotation "+rules.IgnoreAnnotation+", for an audit.")
+	completeFlag(cmd, "fail-on", oneOf("error", "warning", "never"))
+	completeFlag(cmd, "ignore", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		var ids []string
+		for _, chapter := range rules.Catalogue() {
+			for _, kind := range chapter.Kinds {
+				ids = append(ids, string(kind.ID))
+			}
+		}
+		return startingWith(ids, typed)
+	})
+}
+
+func (f *gateFlags) resolve() error {
+	if _, valid := failing[f.failOn]; !valid {
+		return fmt.Errorf("invalid --fail-on %q: it is error, warning or never", f.failOn)
+	}
+	for _, written := range f.ids {
+		id := v1.FindingID(strings.TrimSpace(written))
+		if _, known := rules.Lookup(id); !known {
+			return fmt.Errorf("invalid --ignore: there is no finding %q; see %s/blob/main/docs/findings.md", written, about.Home())
+		}
+		f.ignore.IDs = append(f.ignore.IDs, id)
+	}
+	return nil
+}
+
+// verdict is ErrFound if any finding fails the run.
+func (f *gateFlags) verdict(findings []v1.Finding) error {
+	if slices.ContainsFunc(findings, func(finding v1.Finding) bool { return slices.Contains(failing[f.failOn], finding.Severity) }) {
+		return ErrFound
+	}
+	return nil
+}
+
+func findingsOf(report *v1.Report) []v1.Finding {
+	var all []v1.Finding
+	for _, item := range report.Items {
+		all = append(all, item.Findings...)
+	}
+	return all
+}
+
+// reportFlags are those of every verb that reads and reports.
+type reportFlags struct {
+	gateFlags
+	from      []string
+	format    string
+	noHeaders bool
+	own       []string
+	templates *genericclioptions.KubeTemplatePrintFlags
+	printer   printers.ResourcePrinter
+}
+
+func addFrom(cmd *cobra.Command, from *[]string) {
+	cmd.Flags().StringArrayVar(from, "from", nil, "Read a file, a folder or - in place of the cluster: a snapshot, or the output of kubectl get and the AWS CLI. Repeatable.")
+	completeFlag(cmd, "from", fileNames)
+}
+
+func (f *reportFlags) add(cmd *cobra.Command, formats ...string) {
+	f.gateFlags.add(cmd)
+	addFrom(cmd, &f.from)
+	f.own, f.templates = append([]string{wide}, formats...), genericclioptions.NewKubeTemplatePrintFlags()
+	shown := slices.Concat(f.own, []string{"json", "yaml", "jsonpath", "go-template"})
+	cmd.Flags().StringVarP(&f.format, "output", "o", "", "Output format. One of: "+strings.Join(shown, ", ")+".")
+	cmd.Flags().BoolVar(&f.noHeaders, "no-headers", false, "Print a table without its header.")
+	f.templates.AddFlags(cmd)
+	cmd.Flags().Lookup("template").Hidden, cmd.Flags().Lookup("allow-missing-template-keys").Hidden = true, true
+	completeFlag(cmd, "output", oneOf(shown...))
+}
+
+// open checks the flags, and then opens the files or the cluster.
+func (f *reportFlags) open(a *app) (*cluster, error) {
+	if err := f.resolve(); err != nil {
+		return nil, err
+	}
+	return a.open(f.from)
+}
+
+func (f *reportFlags) resolve() (err error) {
+	switch {
+	case f.format == "" && *f.templates.TemplateArgument == "", slices.Contains(f.own, f.format):
+	case f.format == "json":
+		f.printer = &printers.JSONPrinter{}
+	case f.format == "yaml":
+		f.printer = &printers.YAMLPrinter{}
+	default:
+		if f.printer, err = f.templates.ToPrinter(cmp.Or(f.format, "go-template")); genericclioptions.IsNoCompatiblePrinterError(err) {
+			err = fmt.Errorf("invalid --output %q: it is one of %s, json, yaml, jsonpath=... and go-template=...", f.format, strings.Join(f.own, ", "))
+		}
+	}
+	return cmp.Or(err, f.gateFlags.resolve())
+}
+
+// printable lets kubectl's printers take a report as it is.
+type printable[T any] struct {
+	metav1.TypeMeta
+	report *T
+}
+
+func (p *printable[T]) DeepCopyObject() runtime.Object { return new(*p) }
+func (p *printable[T]) MarshalJSON() ([]byte, error)   { return json.Marshal(p.report) }
+
+// view is the ways in which a verb shows its report.
+type view struct {
+	header v1.Header
+	footer v1.Footer
+	text   func(*render.Page)
+	// special prints the verb's own format: prometheus or sarif.
+	special func(io.Writer) error
+	// table is set where stdout is for rows, so that the footer goes to stderr. notice goes there too.
+	table      bool
+	notice     string
+	namespaces bool
+}
+
+// show prints a report in the format asked for.
+func show[T any](ctx context.Context, c *cluster, f *reportFlags, report *T, v view) error {
+	// What was read after Ctrl-C only looks unreadable.
+	if err := interruption(ctx); err != nil {
+		return err
+	}
+	a := c.app
+	switch {
+	case f.printer != nil:
+		return f.printer.PrintObj(&printable[T]{metav1.TypeMeta{APIVersion: v.header.APIVersion, Kind: string(v.header.Kind)}, report}, a.Out)
+	case f.format != "" && f.format != wide:
+		return v.special(a.Out)
+	}
+	page, aside := render.NewPage(a.Out), render.NewPage(a.ErrOut)
+	page.Now, page.Wide, page.NoHeaders, page.Namespaces = c.Now, f.format == wide, f.noHeaders, v.namespaces
+	v.text(page)
+	if v.notice != "" {
+		aside.Paragraph(v.notice)
+	}
+	if v.table {
+		aside.Footer(v.footer)
+	} else {
+		page.Footer(v.footer)
+	}
+	return cmp.Or(page.Flush(), aside.Flush())
+}
+
+// warn prints a warning as kubectl does, wrapped.
+func (a *app) warn(message string) {
+	lines := text.Wrap(text.Escape(message), 71)
+	printers.NewWarningPrinter(a.ErrOut, printers.WarningPrinterOptions{Color: printers.AllowsColorOutput(a.ErrOut)}).Print(strings.Join(lines, "\n         "))
+}
+
+// tell prints a line on stderr. A stderr that cannot be written is no reason to stop.
+func (a *app) tell(line string) { _, _ = fmt.Fprintln(a.ErrOut, text.Escape(line)) }

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/render"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+type profilesFlags struct {
+	reportFlags
+	workload string
+}
+
+func (a *app) profiles() *cobra.Command {
+	f := &profilesFlags{}
+	cmd := &cobra.Command{
+		Use:   "profiles [NAME]...",
+		Short: "List Fargate profiles, and what each selects",
+		Long:  "List the Fargate profiles. With a name, describe one: the workloads that it holds, selectors that match nothing, overlaps, and what deleting it would strand.",
+		Example: templates.Examples(`
+			# List the profiles, with their roles and subnets
+			kubectl fargate profiles -o wide
+
+			# See which profile takes a workload, selector by selector
+			kubectl fargate profiles --for deploy/api -n orders`),
+		ValidArgsFunction: a.namesOf(snapshot.Profiles, true),
+		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), a, args) },
+	}
+	f.add(cmd)
+	cmd.Flags().StringVar(&f.workload, "for", "", "Explain which profile takes this POD or TYPE/NAME.")
+	completeFlag(cmd, "for", a.completeObjects)
+	return cmd
+}
+
+func (f *profilesFlags) run(ctx context.Context, a *app, args []string) error {
+	if f.workload != "" && len(args) > 0 {
+		return errors.New("--for explains every profile, and takes no names")
+	}
+	c, err := f.open(a)
+	if err != nil {
+		return err
+	}
+	if f.workload != "" {
+		return f.explain(ctx, c)
+	}
+	sources := []snapshot.Source{snapshot.Profiles, snapshot.Pods}
+	if len(args) > 0 || f.format != "" {
+		sources = append(sources, snapshot.Subnets)
+	}
+	c.load(ctx, snapshot.Scope{}, sources...)
+	if err := c.require(ctx, "", snapshot.Profiles); err != nil {
+		return err
+	}
+	chosen := c.Profiles.All()
+	if len(args) > 0 {
+		chosen = nil
+	}
+	for _, name := range args {
+		profile, presence := c.Profiles.Named(name)
+		if presence != snapshot.Found {
+			return fmt.Errorf("profile %q not found; kubectl fargate profiles lists them", name)
+		}
+		chosen = append(chosen, profile)
+	}
+	report := c.engine(ctx, snapshot.Scope{}, f.ignore).Profiles(chosen, len(args) > 0)
+	v := view{header: report.Header, footer: report.Footer, table: len(args) == 0, text: func(page *render.Page) { page.Profiles(report) }}
+	if len(args) > 0 {
+		v.text = func(page *render.Page) { page.ProfileDetail(report) }
+	} else if len(chosen) == 0 {
+		v.notice = "No Fargate profiles found."
+	}
+	return show(ctx, c, &f.reportFlags, report, v)
+}
+
+func (f *profilesFlags) explain(ctx context.Context, c *cluster) error {
+	query, scope, err := (&selectorFlags{}).query(c, []string{f.workload})
+	if err != nil {
+		return err
+	}
+	source := sourceOf(query.Names[0].Kind)
+	c.load(ctx, scope, snapshot.Profiles, source)
+	if err := c.require(ctx, "", source, snapshot.Profiles); err != nil {
+		return err
+	}
+	workload, err := diagnose.Find(c.Snapshot, query.Names[0])
+	if err != nil {
+		return err
+	}
+	report := c.engine(ctx, scope, f.ignore).ProfileFor(workload)
+	return show(ctx, c, &f.reportFlags, report, view{header: report.Header, footer: report.Footer, text: func(page *render.Page) { page.ProfileMatch(report) }})
+}

@@ -1,0 +1,123 @@
+// Package cli holds the verbs, a file each: flags, then what they resolve to, then the run.
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // OIDC, as in kubectl.
+	"k8s.io/klog/v2"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/about"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+// ErrFound ends a run that found something at or above --fail-on. The report has been printed.
+var ErrFound = errors.New("findings at or above --fail-on")
+
+// app is what every verb shares: the streams, and the flags that find the cluster.
+type app struct {
+	genericiooptions.IOStreams
+	config                          *genericclioptions.ConfigFlags
+	clusterName, region, awsProfile string
+	noAWS                           bool
+	chunkSize                       int64
+}
+
+// NewRoot is `kubectl fargate`.
+func NewRoot(streams genericiooptions.IOStreams) *cobra.Command {
+	a := &app{IOStreams: streams, config: genericclioptions.NewConfigFlags(true)}
+	root := &cobra.Command{
+		Use:         "fargate",
+		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fargate"},
+		Short:       "Find and fix what fails in silence on EKS Fargate",
+		Long: templates.LongDesc(`
+			Find and fix what fails in silence on Amazon EKS Fargate.
+
+			Exit status: 0 nothing found, 1 something found, 2 the command failed. The manual is at ` + about.Home()),
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	root.SetIn(a.In)
+	root.SetOut(a.Out)
+	root.SetErr(a.ErrOut)
+
+	flags := root.PersistentFlags()
+	a.config.AddFlags(flags)
+	flags.StringVar(&a.clusterName, "cluster-name", "", "The name of the EKS cluster, if the kubeconfig does not tell it")
+	flags.StringVar(&a.region, "region", "", "The AWS region, in place of the kubeconfig's")
+	flags.StringVar(&a.awsProfile, "aws-profile", "", "The AWS profile, in place of the kubeconfig's")
+	flags.BoolVar(&a.noAWS, "no-aws", false, "Make no AWS call")
+	flags.Int64Var(&a.chunkSize, "chunk-size", 500, "Read lists in pages of this size. 0 reads them at once")
+	verbosity := flags.IntP("v", "v", 0, "The log level. 6 shows each Kubernetes request")
+	root.PersistentPreRunE = func(*cobra.Command, []string) error { return setVerbosity(*verbosity) }
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
+
+	groups := templates.CommandGroups{
+		{Message: "Find causes:", Commands: []*cobra.Command{a.whyPending(), a.doctor(), a.coverage()}},
+		{Message: "Look:", Commands: []*cobra.Command{a.profiles(), a.top(), a.snapshot()}},
+		{Message: "Work on manifests:", Commands: []*cobra.Command{a.check(), a.adapt(), a.sidecar()}},
+		{Message: "Change the cluster (each shows its plan and asks first):", Commands: []*cobra.Command{a.fixCoreDNS(), a.retry(), a.taintNodegroup(), a.enableLogging()}},
+	}
+	groups.Add(root)
+	root.AddCommand(a.version(), a.completion(), a.options())
+	setHelp(root, groups)
+	a.completeGlobalFlags(root)
+	return root
+}
+
+// setVerbosity keeps client-go's own logging off the terminal unless it is asked for.
+func setVerbosity(level int) error {
+	if level == 0 {
+		klog.SetLogger(logr.Discard())
+		return nil
+	}
+	klog.ClearLogger()
+	settings := flag.NewFlagSet("klog", flag.ContinueOnError)
+	klog.InitFlags(settings)
+	return settings.Set("v", fmt.Sprint(level))
+}
+
+func usageError(cmd *cobra.Command, format string, words ...any) error {
+	return fmt.Errorf("%s\nSee '%s --help' for usage", fmt.Sprintf(format, words...), cmd.CommandPath())
+}
+
+func noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return usageError(cmd, "unexpected argument %q", args[0])
+	}
+	return nil
+}
+
+// PrintError prints an error as kubectl does, each of several on a line of its own.
+func PrintError(out io.Writer, err error) {
+	if several, joined := err.(interface{ Unwrap() []error }); joined {
+		for _, one := range several.Unwrap() {
+			PrintError(out, one)
+		}
+		return
+	}
+	prefix := "error: "
+	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
+		// There is nowhere left to report a failure to write this.
+		_, _ = fmt.Fprintln(out, prefix+text.Escape(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  ")))
+		prefix = ""
+	}
+}
+
+func (a *app) version() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the plugin's version", Args: noArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := fmt.Fprintln(a.Out, "kubectl-fargate", about.Version())
+			return err
+		},
+	}
+}

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// selectorFlags choose pods or workloads.
+type selectorFlags struct {
+	all      bool
+	selector string
+}
+
+func (f *selectorFlags) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&f.all, "all-namespaces", "A", false, "Look in every namespace.")
+	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "Only those that match this label selector, such as app=api.")
+}
+
+var shortNames = map[string]string{
+	"po": "pod", "deploy": "deployment", "rs": "replicaset", "sts": "statefulset", "ds": "daemonset", "cj": "cronjob", "rc": "replicationcontroller",
+}
+
+// kindOf resolves a type as kubectl would, without the cost of discovery.
+func kindOf(written string) (string, error) {
+	name, _, _ := strings.Cut(strings.ToLower(written), ".")
+	name = strings.TrimSuffix(cmp.Or(shortNames[name], name), "s")
+	for _, source := range append([]snapshot.Source{snapshot.Pods}, snapshot.WorkloadSources...) {
+		if kind := source.Resource().Kind; strings.EqualFold(kind, name) {
+			return kind, nil
+		}
+	}
+	return "", fmt.Errorf("%q is not a pod or a built-in workload; select the pods of any other with -l", written)
+}
+
+func sourceOf(kind string) snapshot.Source {
+	if source, isWorkload := snapshot.WorkloadSource(kind); isWorkload {
+		return source
+	}
+	return snapshot.Pods
+}
+
+// refOf reads NAME or TYPE/NAME. In files, with no namespace given, the name must be in only one.
+func (c *cluster) refOf(arg, kind, namespace string) (v1.ObjectReference, error) {
+	ref := v1.ObjectReference{Kind: kind, Namespace: namespace, Name: arg}
+	var err error
+	if written, name, typed := strings.Cut(arg, "/"); typed {
+		ref.Name = name
+		ref.Kind, err = kindOf(written)
+	}
+	if err == nil && (ref.Name == "" || strings.ContainsAny(ref.Name, "/%")) {
+		err = fmt.Errorf("%q is not NAME or TYPE/NAME", arg)
+	}
+	if err != nil || namespace != "" {
+		return ref, err
+	}
+	var namespaces []string
+	for _, fact := range c.Slot(sourceOf(ref.Kind)).Facts() {
+		if fact.GetName() == ref.Name {
+			namespaces = append(namespaces, fact.GetNamespace())
+		}
+	}
+	switch len(namespaces) {
+	case 0:
+		return ref, fmt.Errorf("%s %q not found", sourceOf(ref.Kind).Resource().Qualified(), ref.Name)
+	case 1:
+		ref.Namespace = namespaces[0]
+		return ref, nil
+	}
+	return ref, fmt.Errorf("%s is in namespaces %s; choose one with -n", snapshot.Arg(ref), strings.Join(namespaces, ", "))
+}
+
+// query resolves the flags and arguments, and gives the scope that is enough to answer it.
+func (f *selectorFlags) query(c *cluster, args []string) (diagnose.Query, snapshot.Scope, error) {
+	query := diagnose.Query{Namespace: c.namespace}
+	if f.all {
+		query.Namespace = ""
+	} else if c.loader == nil && query.Namespace == "" {
+		query.Namespace = c.Pods.Namespace
+	}
+	scope := snapshot.Scope{Namespace: query.Namespace, Selector: f.selector}
+	var err error
+	switch query.Selector, err = labels.Parse(f.selector); {
+	case err != nil:
+		return query, scope, fmt.Errorf("invalid --selector: %w", err)
+	case len(args) > 0 && f.selector != "":
+		return query, scope, errors.New("name cannot be provided when a selector is specified")
+	case len(args) > 0 && f.all:
+		return query, scope, errors.New("a resource cannot be retrieved by name across all namespaces")
+	}
+	kind := snapshot.KindPod
+	if len(args) > 1 && !strings.Contains(args[0], "/") {
+		if typed, err := kindOf(args[0]); err == nil {
+			kind, args = typed, args[1:]
+		}
+	}
+	for _, arg := range args {
+		ref, err := c.refOf(arg, kind, query.Namespace)
+		if err != nil {
+			return query, scope, err
+		}
+		if !slices.Contains(query.Names, ref) {
+			query.Names = append(query.Names, ref)
+		}
+	}
+	if len(query.Names) == 1 && query.Names[0].Kind == snapshot.KindPod {
+		scope.Pod = query.Names[0].Name
+	}
+	return query, scope, nil
+}
+
+// selectPods reads the query's pods, along with any other sources that are sure to be needed.
+func (c *cluster) selectPods(ctx context.Context, query diagnose.Query, scope snapshot.Scope, also ...snapshot.Source) (diagnose.Selection, error) {
+	c.load(ctx, scope, slices.Concat([]snapshot.Source{snapshot.Pods}, query.Sources(), also)...)
+	if err := c.require(ctx, query.Namespace, snapshot.Pods); err != nil {
+		return diagnose.Selection{}, err
+	}
+	return diagnose.Select(c.Snapshot, query)
+}
+
+// where words a namespace for "No ... found".
+func where(namespace string) string {
+	if namespace == "" {
+		return ""
+	}
+	return " in " + namespace + " namespace"
+}

@@ -1,0 +1,287 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/kubectl/pkg/util/templates"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/coverage"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/patch"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/render"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rewrite"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+type sidecarFlags struct {
+	inputs           inputFlags
+	from, into       []string
+	accounts         []string
+	workload, logDir string
+	policy           bool
+	// documents is the output, held back until nothing can fail.
+	documents bytes.Buffer
+}
+
+func (a *app) sidecar() *cobra.Command {
+	f := &sidecarFlags{}
+	cmd := &cobra.Command{
+		Use:   "sidecar DAEMONSET [--into NAMESPACE,... (--for TYPE/NAME | --policy)]",
+		Short: "Print a DaemonSet's agent as a sidecar of Fargate pods",
+		Long: `Turn a DaemonSet's agent into a sidecar that Fargate accepts, and print it with the ConfigMaps and RBAC that it needs. It changes nothing.
+
+With --policy the API server itself injects the sidecar into every new Fargate pod of those namespaces. A pod opts out with the label ` + rewrite.OptOutLabel + `=false.
+
+An agent that needs the kernel or the host is refused, as its sidecar would guard nothing.`,
+		Example: templates.Examples(`
+			# Give every Fargate pod of two namespaces the agent
+			kubectl fargate sidecar datadog --into shop,web --policy | kubectl apply -f -
+
+			# Add it to one workload
+			kubectl fargate sidecar xray --into shop --for deploy/api > xray.yaml
+			kubectl apply --server-side --field-manager=sidecar -f xray.yaml`),
+		ValidArgsFunction: a.namesOf(snapshot.DaemonSets, true),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if problem := f.validate(args); problem != "" {
+				return usageError(cmd, "%s", problem)
+			}
+			return f.run(cmd.Context(), a, append(args, "")[0])
+		},
+	}
+	f.inputs.add(cmd)
+	addFrom(cmd, &f.from)
+	cmd.Flags().StringSliceVar(&f.into, "into", nil, "The namespaces whose pods get the sidecar.")
+	cmd.Flags().StringVar(&f.workload, "for", "", "Print a patch for this TYPE/NAME.")
+	cmd.Flags().BoolVar(&f.policy, "policy", false, "Print a MutatingAdmissionPolicy and its binding.")
+	cmd.Flags().StringSliceVar(&f.accounts, "grant-nodes-proxy", nil, "Service accounts, as NAME or NAMESPACE/NAME, to give nodes/proxy. It amounts to exec in any pod of any node.")
+	cmd.Flags().StringVar(&f.logDir, "log-dir", "/var/log/app", "The folder in which the application writes the *.log files that a log agent ships.")
+	completeFlag(cmd, "into", a.namesOf(snapshot.Namespaces, true))
+	return cmd
+}
+
+func (f *sidecarFlags) validate(args []string) string {
+	switch {
+	case len(args) > 1 || len(args) == 0 && !f.inputs.given():
+		return "name one DaemonSet"
+	case f.policy && f.workload != "":
+		return "give --for or --policy, not both"
+	case (f.policy || f.workload != "") != (len(f.into) > 0), len(f.accounts) > 0 && len(f.into) == 0:
+		return "--into goes with --for or --policy, and each of them needs it"
+	case !path.IsAbs(f.logDir) || strings.ContainsAny(f.logDir, " \t\r\n,*$"):
+		return "--log-dir must be a plain absolute path"
+	}
+	for _, name := range slices.Concat(f.into, strings.Split(strings.Join(f.accounts, "/"), "/")) {
+		if len(content.IsDNS1123Subdomain(name)) > 0 && (name != "" || len(f.accounts) > 0 || slices.Contains(f.into, "")) {
+			return fmt.Sprintf("%q is not the name of a namespace or service account", name)
+		}
+	}
+	return ""
+}
+
+func emit[T any](f *sidecarFlags, documents ...T) error {
+	for _, document := range documents {
+		encoded, err := yaml.Marshal(document)
+		if err != nil {
+			return err
+		}
+		appendDocuments(&f.documents, encoded)
+	}
+	return nil
+}
+
+// find opens the cluster or the files, and finds the DaemonSet in them.
+func (f *sidecarFlags) find(ctx context.Context, a *app, name string) (*cluster, *appsv1.DaemonSet, error) {
+	c := a.offline()
+	var err error
+	if !f.inputs.given() || len(f.from) > 0 {
+		if c, err = a.open(f.from); err != nil {
+			return nil, nil, err
+		}
+	}
+	if f.inputs.given() {
+		read, err := f.inputs.read(a)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, workload := range c.collect(read).Workloads {
+			if workload.Ref.Kind == snapshot.KindDaemonSet && len(c.DaemonSets.All()) == 1 {
+				name = cmp.Or(name, workload.Ref.Name)
+			}
+		}
+	} else if c.load(ctx, c.everywhere(), snapshot.DaemonSets); c.Redacted {
+		return nil, nil, errors.New("a snapshot's arguments and configuration are redacted; give the DaemonSet with -f, or read the cluster")
+	} else if err := c.require(ctx, "", snapshot.DaemonSets); err != nil {
+		return nil, nil, err
+	}
+	sets, err := daemonSetsNamed(c, name)
+	if len(sets) > 1 {
+		if sets = slices.DeleteFunc(sets, func(set *appsv1.DaemonSet) bool { return set.Namespace != c.namespace }); len(sets) == 0 {
+			err = fmt.Errorf("several namespaces have a DaemonSet %s; choose one with -n", name)
+		}
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return c, sets[0], nil
+}
+
+func (f *sidecarFlags) run(ctx context.Context, a *app, name string) error {
+	c, set, err := f.find(ctx, a, name)
+	if err != nil {
+		return err
+	}
+	scope := snapshot.Scope{Configs: []types.NamespacedName{}}
+	for _, config := range coverage.ConfigNames(&set.Spec.Template.Spec) {
+		scope.Configs = append(scope.Configs, types.NamespacedName{Namespace: set.Namespace, Name: config})
+	}
+	c.load(ctx, scope, append([]snapshot.Source{snapshot.AgentConfigs}, rewrite.RoleSources...)...)
+	// A ConfigMap that is forbidden can be copied by hand. Any other failure would pass for a missing one.
+	if c.loader != nil && c.loader.Err(snapshot.AgentConfigs) != nil && !apierrors.IsForbidden(c.loader.Err(snapshot.AgentConfigs)) {
+		return c.require(ctx, "", snapshot.AgentConfigs)
+	}
+	sidecar, err := rewrite.NewSidecar(c.Snapshot, set, f.logDir)
+	if err != nil {
+		return err
+	}
+	if reason := cmp.Or(c.ClusterRoles.Reason, c.ClusterRoleBindings.Reason); reason != "" {
+		sidecar.Notes = append(sidecar.Notes, "The DaemonSet's own rights were not checked ("+reason+"), so no Role is printed.")
+	}
+	switch {
+	case f.policy:
+		err = f.printPolicy(ctx, c, sidecar)
+	case f.workload != "":
+		err = f.printPatches(ctx, c, sidecar)
+	default:
+		err = cmp.Or(emit(f, patch.Object{"spec": sidecar.Fragment()}), emit(f, sidecar.Support("", "")...))
+		sidecar.Notes = append(sidecar.Notes, "This is a fragment of a pod. --into with --for or --policy prints what can be applied.")
+	}
+	if err = cmp.Or(interruption(ctx), err, f.grant(a, sidecar)); err != nil {
+		return err
+	}
+	if _, err := a.Out.Write(f.documents.Bytes()); err != nil {
+		return err
+	}
+	if len(sidecar.Secrets) > 0 {
+		sidecar.Notes = append(sidecar.Notes, fmt.Sprintf("Each namespace needs its own %s, as in %s. Secrets are never read or copied.", text.Named("Secret", sidecar.Secrets), set.Namespace))
+	}
+	page := render.NewPage(a.ErrOut)
+	page.Line("Notes:")
+	for _, note := range sidecar.Notes {
+		page.Bullet(note)
+	}
+	return page.Flush()
+}
+
+func (f *sidecarFlags) grant(a *app, sidecar *rewrite.Sidecar) error {
+	if len(f.accounts) == 0 {
+		if sidecar.Agent.Sidecar.Kubelet {
+			sidecar.Notes = append(sidecar.Notes, "It gets no kubelet metrics until the pod's service account has nodes/proxy: see --grant-nodes-proxy.")
+		}
+		return nil
+	}
+	var accounts []string
+	for _, account := range f.accounts {
+		for _, namespace := range f.into {
+			if !strings.Contains(account, "/") {
+				accounts = append(accounts, namespace+"/"+account)
+			} else if !slices.Contains(accounts, account) {
+				accounts = append(accounts, account)
+			}
+		}
+	}
+	a.warn("nodes/proxy amounts to exec in any pod of any node, and the application shares the sidecar's account. This grants it to " + text.List(accounts) + ".")
+	return emit(f, sidecar.NodesProxy(accounts)...)
+}
+
+func (f *sidecarFlags) printPatches(ctx context.Context, c *cluster, sidecar *rewrite.Sidecar) error {
+	for _, namespace := range f.into {
+		ref, err := c.refOf(f.workload, snapshot.KindDeployment, namespace)
+		if err == nil && (ref.Kind == snapshot.KindPod || ref.Kind == snapshot.KindDaemonSet) {
+			err = errors.New("--for takes a workload that can run on Fargate, such as deploy/NAME")
+		}
+		if err != nil {
+			return err
+		}
+		if c.loader != nil {
+			c.loader.Forget(sourceOf(ref.Kind))
+			c.load(ctx, snapshot.Scope{Namespace: namespace}, sourceOf(ref.Kind))
+		}
+		workload, err := diagnose.Find(c.Snapshot, ref)
+		if err != nil && f.inputs.given() {
+			err = fmt.Errorf("%s is not among the inputs; give its manifest with -f too, so that clashes can be checked", snapshot.Title(ref))
+		}
+		if err != nil {
+			return err
+		}
+		change, err := sidecar.PatchFor(workload)
+		if err = cmp.Or(err, emit(f, change), emit(f, sidecar.Support(namespace, fargate.ServiceAccount(&workload.Template.Spec))...)); err != nil {
+			return err
+		}
+		sidecar.Notes = append(sidecar.Notes, "The pod size of "+snapshot.Title(ref)+": "+cmp.Or(sidecar.Resize(&workload.Pod().Spec), "unchanged")+".")
+	}
+	sidecar.Notes = append(sidecar.Notes, "The patch is a partial object. Apply it with kubectl apply --server-side --field-manager=sidecar, or use it as a kustomize patch.")
+	return nil
+}
+
+func (f *sidecarFlags) printPolicy(ctx context.Context, c *cluster, sidecar *rewrite.Sidecar) error {
+	apiVersion, err := policyVersion(ctx, c)
+	if err != nil {
+		return err
+	}
+	if c.kube == nil {
+		sidecar.Notes = append(sidecar.Notes, "No server was asked. The policy is "+apiVersion+", which needs Kubernetes 1.36; 1.34 and 1.35 can offer v1beta1.")
+	}
+	for _, namespace := range f.into {
+		if err := emit(f, sidecar.Support(namespace, "")...); err != nil {
+			return err
+		}
+	}
+	scope := c.everywhere()
+	if len(f.into) == 1 {
+		scope.Namespace = f.into[0]
+	}
+	c.load(ctx, scope, snapshot.Pods)
+	resized := map[string]int{}
+	for _, pod := range coverage.FargatePods(c.Pods.All()) {
+		if slices.Contains(f.into, pod.Namespace) {
+			resized[cmp.Or(sidecar.Resize(&pod.Spec), "unchanged")]++
+		}
+	}
+	requests := sidecar.Container.Resources.Requests
+	sizes := fmt.Sprintf("It adds cpu %s and memory %s to each pod's requests.", requests.Cpu(), requests.Memory())
+	for _, change := range slices.Sorted(maps.Keys(resized)) {
+		sizes += fmt.Sprintf(" The size of %s: %s.", text.Count(resized[change], "pod"), change)
+	}
+	sidecar.Notes = append(sidecar.Notes, sizes, "Only new pods get it, so restart the workloads. A pod that uses one of its ports is passed over, as is one labelled "+rewrite.OptOutLabel+"=false.")
+	policy, binding := sidecar.Policy(apiVersion, f.into)
+	return cmp.Or(emit(f, policy), emit(f, binding))
+}
+
+// policyVersion is the newest version of MutatingAdmissionPolicy that the server offers.
+func policyVersion(ctx context.Context, c *cluster) (string, error) {
+	for _, version := range []string{"admissionregistration.k8s.io/v1", "admissionregistration.k8s.io/v1beta1"} {
+		if c.kube == nil {
+			return version, nil
+		}
+		if served, err := c.kube.Serves(ctx, version, "mutatingadmissionpolicies"); served || err != nil {
+			return version, err
+		}
+	}
+	return "", errors.New("the server offers MutatingAdmissionPolicy in neither v1 (from Kubernetes 1.36) nor v1beta1; use --for to patch each workload")
+}

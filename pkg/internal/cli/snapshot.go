@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/render"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/source/files"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+type snapshotFlags struct {
+	folder string
+	all    bool
+}
+
+func (a *app) snapshot() *cobra.Command {
+	f := &snapshotFlags{}
+	cmd := &cobra.Command{
+		Use:   "snapshot --output-directory DIR",
+		Short: "Save what the verbs read, for --from",
+		Long: `Save all that the reporting verbs read, so that a colleague or AWS Support gets the same answers offline with --from.
+
+It holds no Secrets. Literal environment values, arguments and annotations are redacted, but for those that a rule reads. Names, labels, images, events and AWS IDs are not.`,
+		Example: templates.Examples(`
+			# Save the whole cluster, and diagnose it elsewhere
+			kubectl fargate snapshot -A --output-directory prod
+			kubectl fargate why-pending --from prod`),
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if f.folder == "" {
+				return usageError(cmd, "--output-directory is required")
+			}
+			return f.run(cmd.Context(), a)
+		},
+	}
+	cmd.Flags().StringVar(&f.folder, "output-directory", "", "The folder to write to. No file in it is ever replaced.")
+	cmd.Flags().BoolVarP(&f.all, "all-namespaces", "A", false, "Save every namespace.")
+	completeFlag(cmd, "output-directory", fileNames)
+	return cmd
+}
+
+func (f *snapshotFlags) run(ctx context.Context, a *app) error {
+	if err := files.CheckFolder(f.folder); err != nil {
+		return err
+	}
+	c, err := a.open(nil)
+	if err != nil {
+		return err
+	}
+	scope := snapshot.Scope{Namespace: c.namespace}
+	if f.all {
+		scope.Namespace = ""
+	}
+	first := slices.DeleteFunc(slices.Clone(files.Saved), func(source snapshot.Source) bool { return source == snapshot.AgentConfigs })
+	// DaemonSets matter to a namespace wherever they are.
+	c.loadAll(ctx, snapshot.Request{Scope: snapshot.Scope{Fallback: scope.Namespace}, Sources: []snapshot.Source{snapshot.DaemonSets}},
+		snapshot.Request{Scope: scope, Sources: first})
+	c.load(ctx, scope, snapshot.AgentConfigs)
+	if ctx.Err() != nil || !slices.ContainsFunc(first, func(s snapshot.Source) bool { return !s.InAWS() && c.Slot(s).State().Read() }) {
+		return c.require(ctx, "", snapshot.Pods)
+	}
+	if err := files.Write(c.Snapshot, f.folder); err != nil {
+		return err
+	}
+	var footer v1.Footer
+	for _, source := range files.Saved {
+		if gap := diagnose.Unread(c.Snapshot, source); c.Slot(source).State().Reason != "" && !slices.Contains(footer.NotChecked, gap) {
+			footer.NotChecked = append(footer.NotChecked, gap)
+		}
+	}
+	if len(footer.NotChecked) > 0 {
+		a.warn("The snapshot is partial. It records what could not be read.")
+		page := render.NewPage(a.ErrOut)
+		page.Footer(footer)
+		_ = page.Flush() // The snapshot is written, whatever becomes of stderr.
+	}
+	_, err = fmt.Fprintf(a.Out, "Saved %s%s. Read it with --from %s\n", text.Count(len(c.Pods.All()), "pod"), where(scope.Namespace), shell.Quote(f.folder))
+	return err
+}

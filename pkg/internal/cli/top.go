@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/cost"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/render"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+type topFlags struct {
+	reportFlags
+	selectors      selectorFlags
+	by, sortBy     string
+	perVCPU, perGB float64
+}
+
+var groupings = []string{string(diagnose.ByPod), string(diagnose.ByWorkload), string(diagnose.ByNamespace), string(diagnose.ByProfile)}
+
+// sortKeys give the number to sort by, largest first.
+var sortKeys = map[string]func(v1.UsageItem) float64{
+	"name":   func(v1.UsageItem) float64 { return 0 },
+	"cost":   func(item v1.UsageItem) float64 { return cmp.Or(item.Cost, &v1.Cost{}).Hourly },
+	"cpu":    func(item v1.UsageItem) float64 { return cmp.Or(item.Size, &v1.Size{}).VCPU },
+	"memory": func(item v1.UsageItem) float64 { return cmp.Or(item.Size, &v1.Size{}).MemoryGB },
+}
+
+func (a *app) top() *cobra.Command {
+	f := &topFlags{}
+	cmd := &cobra.Command{
+		Use:   "top [POD | TYPE/NAME]...",
+		Short: "Show the size, use and cost of Fargate pods",
+		Long: `Show what each Fargate pod requested, the size that it was given, its use and its cost, and point out requests that would cost less.
+
+Costs are on-demand rates for CPU and memory, over a month of 730 hours. Use needs the metrics API.`,
+		Example: templates.Examples(`
+			# The pods of a namespace
+			kubectl fargate top -n orders
+
+			# The costliest workloads of the cluster
+			kubectl fargate top -A --by workload --sort-by cost`),
+		ValidArgsFunction: a.completeObjects,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var overrides cost.Overrides
+			if cmd.Flags().Changed("vcpu-price") {
+				overrides.VCPUHour = &f.perVCPU
+			}
+			if cmd.Flags().Changed("memory-price") {
+				overrides.GBHour = &f.perGB
+			}
+			return f.run(cmd.Context(), a, args, overrides)
+		},
+	}
+	f.add(cmd, prometheus)
+	f.selectors.add(cmd)
+	cmd.Flags().StringVar(&f.by, "by", "pod", "What a row stands for: pod, workload, namespace or profile.")
+	cmd.Flags().StringVar(&f.sortBy, "sort-by", "name", "Sort by name, cost, or the cpu or memory that Fargate gave.")
+	cmd.Flags().Float64Var(&f.perVCPU, "vcpu-price", 0, "US dollars per vCPU-hour, in place of the list price.")
+	cmd.Flags().Float64Var(&f.perGB, "memory-price", 0, "US dollars per GB-hour, in place of the list price.")
+	completeFlag(cmd, "by", oneOf(groupings...))
+	completeFlag(cmd, "sort-by", oneOf("name", "cost", "cpu", "memory"))
+	return cmd
+}
+
+func (f *topFlags) run(ctx context.Context, a *app, args []string, overrides cost.Overrides) error {
+	key := sortKeys[f.sortBy]
+	switch {
+	case !slices.Contains(groupings, f.by):
+		return fmt.Errorf("invalid --by %q: it is pod, workload, namespace or profile", f.by)
+	case key == nil:
+		return fmt.Errorf("invalid --sort-by %q: it is name, cost, cpu or memory", f.sortBy)
+	case min(f.perVCPU, f.perGB) < 0 || math.IsNaN(f.perVCPU+f.perGB) || f.perVCPU+f.perGB > 1e6:
+		return fmt.Errorf("a price must be dollars per hour, such as 0.04048")
+	}
+	c, err := f.open(a)
+	if err != nil {
+		return err
+	}
+	query, scope, err := f.selectors.query(c, args)
+	if err != nil {
+		return err
+	}
+	also := []snapshot.Source{snapshot.PodUse, snapshot.ReplicaSets}
+	if overrides.VCPUHour == nil || overrides.GBHour == nil {
+		also = append(also, snapshot.Prices)
+	}
+	selection, err := c.selectPods(ctx, query, scope, also...)
+	if err != nil {
+		return err
+	}
+	by := diagnose.Grouping(f.by)
+	report := c.engine(ctx, scope, f.ignore).Usage(selection, by, overrides)
+	slices.SortStableFunc(report.Items, func(a, b v1.UsageItem) int {
+		return cmp.Or(cmp.Compare(key(b), key(a)), cmp.Compare(a.Object.Namespace, b.Object.Namespace), cmp.Compare(a.Object.Name, b.Object.Name))
+	})
+	v := view{
+		header: report.Header, footer: report.Footer, table: true,
+		namespaces: query.Namespace == "" && (by == diagnose.ByPod || by == diagnose.ByWorkload),
+		text:       func(page *render.Page) { page.Usage(report, by == diagnose.ByPod) },
+		special: func(out io.Writer) error {
+			return render.NewGauges("top", report.Header, report.Footer).Usage(report).Write(out)
+		},
+	}
+	if len(report.Items) == 0 {
+		v.notice, v.footer = "No Fargate pods found"+where(query.Namespace)+".", v1.Footer{}
+	}
+	var findings []v1.Finding
+	for _, item := range report.Items {
+		findings = append(findings, item.Findings...)
+	}
+	return cmp.Or(show(ctx, c, &f.reportFlags, report, v), f.verdict(findings))
+}

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+// How often a watch looks again: at Kubernetes when nothing changes, at AWS, and at the most.
+const (
+	idleInterval = 5 * time.Second
+	awsInterval  = 30 * time.Second
+	busyInterval = time.Second
+)
+
+func within(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if timeout <= 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, timeout)
+}
+
+// follower prints what has changed since it last looked.
+type follower struct {
+	print   func(string)
+	said    map[string]string
+	waiting map[types.UID]bool
+}
+
+func (w *follower) observe(c *cluster, selection diagnose.Selection, report *v1.Report) {
+	for _, item := range report.Items {
+		if len(item.Findings) == 0 {
+			continue
+		}
+		// Replicas go through the same causes, so each is said once for their workload.
+		about, cause := cmp.Or(item.Owner, &item.Object), item.Findings[0]
+		line := fmt.Sprintf("%s: %s: %s", snapshot.Title(*about), cause.ID, cause.Summary)
+		pod := fmt.Sprint(item.Object)
+		if w.said[pod] != line && !slices.Contains(slices.Collect(maps.Values(w.said)), line) {
+			w.print(line)
+		}
+		w.said[pod] = line
+	}
+	for _, pod := range selection.Pods {
+		switch {
+		case fargate.Stuck(pod):
+			w.waiting[pod.UID] = true
+		case w.waiting[pod.UID] && pod.Status.Phase != corev1.PodPending:
+			delete(w.waiting, pod.UID)
+			delete(w.said, fmt.Sprint(snapshot.Ref(snapshot.KindPod, pod)))
+			w.print(snapshot.Title(snapshot.Ref(snapshot.KindPod, pod)) + " " + diagnose.StartTimes(c.Snapshot, pod))
+		}
+	}
+}
+
+// follow is why-pending --watch.
+func (f *whyPendingFlags) follow(parent context.Context, c *cluster, query diagnose.Query, scope snapshot.Scope) error {
+	ctx, cancel := within(parent, f.timeout)
+	defer cancel()
+	scope.AllEvents = true
+	selection, err := c.selectPods(ctx, query, scope, diagnose.AwaitedSources...)
+	if err != nil {
+		return err
+	}
+	out := c.app.Out
+	if f.format != "" && f.format != wide {
+		out = c.app.ErrOut // stdout is for the report.
+	}
+	var failed error
+	w := &follower{said: map[string]string{}, waiting: map[types.UID]bool{}, print: func(line string) {
+		_, err := fmt.Fprintln(out, time.Now().Format(time.TimeOnly), text.Escape(line))
+		failed = cmp.Or(failed, err)
+	}}
+	pods, readAWS := c.kube.WatchPods(ctx, scope), time.Now()
+	var last *v1.Report
+	for {
+		c.load(ctx, scope, snapshot.Events)
+		report := c.engine(ctx, scope, f.ignore).WhyPending(selection)
+		if ctx.Err() != nil {
+			break
+		}
+		last = report
+		w.observe(c, selection, report)
+		// Pods that a node refused stay Failed, and their controller has made others.
+		pending := slices.ContainsFunc(selection.Stuck(), func(pod *corev1.Pod) bool { return !fargate.KubeletRefused(pod) || scope.Pod != "" })
+		if failed != nil || !pending && len(diagnose.Awaited(c.Snapshot, query, selection)) == 0 && workloadsKnown(c) {
+			w.print(fmt.Sprintf("No pod is pending%s.", where(query.Namespace)))
+			report.Items = []v1.Item{}
+			return cmp.Or(failed, f.show(parent, c, report, query.Namespace))
+		}
+		select {
+		case <-ctx.Done():
+		case <-pods.Changed:
+			time.Sleep(min(busyInterval, max(0, busyInterval-time.Since(c.Now))))
+		case <-time.After(idleInterval):
+		}
+		if ctx.Err() != nil {
+			break
+		}
+		stale := slices.DeleteFunc(snapshot.AllSources(), func(source snapshot.Source) bool {
+			return source == snapshot.Pods || source.InAWS() && time.Since(readAWS) < awsInterval
+		})
+		if c.loader.Forget(stale...); slices.Contains(stale, snapshot.Profiles) {
+			readAWS = time.Now()
+		}
+		pods.Update(&c.Pods)
+		// A workload that cannot be read for a moment keeps its last selection.
+		if fresh, err := c.selectPods(ctx, query, scope, diagnose.AwaitedSources...); err == nil {
+			selection = fresh
+		} else if gone := new(diagnose.NotFound); errors.As(err, &gone) {
+			return err
+		}
+	}
+	if last != nil && parent.Err() == nil {
+		failed = f.show(parent, c, last, query.Namespace)
+	}
+	return cmp.Or(interruption(parent), failed, fmt.Errorf("timed out after %s waiting for the pods to start", f.timeout))
+}
+
+// workloadsKnown is false after a fault that hides pods still to come. Being forbidden does not pass, so it is accepted.
+func workloadsKnown(c *cluster) bool {
+	return !slices.ContainsFunc(diagnose.AwaitedSources, func(source snapshot.Source) bool {
+		err := c.loader.Err(source)
+		return err != nil && !apierrors.IsForbidden(err)
+	})
+}

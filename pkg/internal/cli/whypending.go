@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/render"
+)
+
+type whyPendingFlags struct {
+	reportFlags
+	selectors selectorFlags
+	watch     bool
+	timeout   time.Duration
+}
+
+func (a *app) whyPending() *cobra.Command {
+	f := &whyPendingFlags{}
+	cmd := &cobra.Command{
+		Use:   "why-pending [POD | TYPE/NAME]...",
+		Short: "Say why pods are stuck, and what to type next",
+		Long: `Say why pods are stuck: the cause, the evidence, and the command that mends it.
+
+It judges from each pod's spec, the Fargate profiles, IAM and the VPC, so the answer stands after events have expired. What it cannot read is listed as not checked.
+
+Exit status: 0 nothing found, 1 something found, 2 the command failed.`,
+		Example: templates.Examples(`
+			# Explain the pending pods of a namespace
+			kubectl fargate why-pending -n orders
+
+			# Explain one workload
+			kubectl fargate why-pending deploy/api -n orders
+
+			# One row for each pending pod of the cluster
+			kubectl fargate why-pending -A -o wide
+
+			# Follow a rollout until its pods have started
+			kubectl apply -f api.yaml && kubectl fargate why-pending deploy/api --watch`),
+		ValidArgsFunction: a.completeObjects,
+		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), a, args) },
+	}
+	f.add(cmd, prometheus)
+	f.selectors.add(cmd)
+	cmd.Flags().BoolVarP(&f.watch, "watch", "w", false, "Follow the pods until they have all started.")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 10*time.Minute, "How long --watch waits. 0 waits for ever.")
+	return cmd
+}
+
+func (f *whyPendingFlags) run(ctx context.Context, a *app, args []string) error {
+	if f.watch && len(f.from) > 0 {
+		return errors.New("--watch needs a live cluster, and cannot go with --from")
+	}
+	c, err := f.open(a)
+	if err != nil {
+		return err
+	}
+	query, scope, err := f.selectors.query(c, args)
+	if err != nil {
+		return err
+	}
+	if f.watch {
+		return f.follow(ctx, c, query, scope)
+	}
+	scope.Unstarted = len(query.Names) == 0
+	selection, err := c.selectPods(ctx, query, scope)
+	if err != nil {
+		return err
+	}
+	report := c.engine(ctx, scope, f.ignore).WhyPending(selection)
+	if err := f.show(ctx, c, report, query.Namespace); err != nil {
+		return err
+	}
+	return f.verdict(findingsOf(report))
+}
+
+func (f *whyPendingFlags) show(ctx context.Context, c *cluster, report *v1.Report, namespace string) error {
+	v := view{
+		header: report.Header, footer: report.Footer, table: f.format == wide || len(report.Items) == 0, namespaces: namespace == "",
+		text: func(page *render.Page) { page.Pending(report) },
+		special: func(out io.Writer) error {
+			return render.NewGauges("why-pending", report.Header, report.Footer).Report(report).Write(out)
+		},
+	}
+	if f.format == wide {
+		v.text = func(page *render.Page) { page.PendingTable(report) }
+	}
+	if len(report.Items) == 0 && !f.watch {
+		v.notice = "No pending pods found" + where(namespace) + "."
+	}
+	return show(ctx, c, &f.reportFlags, report, v)
+}

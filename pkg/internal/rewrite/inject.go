@@ -1,0 +1,174 @@
+package rewrite
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/patch"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// OptOutLabel set to "false" keeps every injected sidecar out of a pod.
+const OptOutLabel = "kubectl-fargate/sidecar"
+
+// native is the sidecar as an init container, which ends with the application and so lets a Job finish.
+// Other pods get a plain container, which cannot hold back the application's start.
+func (s *Sidecar) native() corev1.Container {
+	container := s.Container
+	container.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
+	return container
+}
+
+// Fragment is the part of a pod spec that adds the sidecar to a long-running pod.
+func (s *Sidecar) Fragment() patch.Object { return s.fragment("containers", []any{s.Container}) }
+
+func (s *Sidecar) fragment(list string, containers []any) patch.Object {
+	spec := patch.Object{list: containers}
+	if len(s.Volumes) > 0 {
+		spec["volumes"] = s.Volumes
+	}
+	return spec
+}
+
+// PatchFor is a partial object that adds the sidecar to a workload: a strategic merge
+// patch that server-side apply takes too.
+func (s *Sidecar) PatchFor(workload *snapshot.Workload) (patch.Object, error) {
+	spec := &workload.Template.Spec
+	// A patch's order becomes the list's, and the application must stay the first, default container.
+	var containers []any
+	for _, container := range spec.Containers {
+		if container.Name == s.Container.Name {
+			continue
+		}
+		for _, port := range container.Ports {
+			if slices.ContainsFunc(s.Container.Ports, func(own corev1.ContainerPort) bool { return own.ContainerPort == port.ContainerPort }) {
+				return nil, fmt.Errorf("container %s of %s listens on port %d, as the agent does; move one of them first", container.Name, snapshot.Arg(workload.Ref), port.ContainerPort)
+			}
+		}
+		entry := patch.Object{"name": container.Name}
+		if s.Shared != nil {
+			if slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == s.Shared.MountPath && m.Name != s.Shared.Name }) {
+				return nil, fmt.Errorf("container %s has a volume at %s already; choose another --log-dir", container.Name, s.Shared.MountPath)
+			}
+			entry["volumeMounts"] = []corev1.VolumeMount{*s.Shared}
+		}
+		containers = append(containers, entry)
+	}
+	fragment := s.fragment("containers", append(containers, s.Container))
+	if workload.Job != nil {
+		fragment = s.fragment("initContainers", []any{s.native()})
+		if s.Shared != nil {
+			fragment["containers"] = containers
+		}
+	}
+	source, _ := snapshot.WorkloadSource(workload.Ref.Kind)
+	object := patch.At(workload.Field("spec"), fragment)
+	object["apiVersion"], object["kind"] = source.Resource().GroupVersion().String(), workload.Ref.Kind
+	object["metadata"] = patch.Object{"name": workload.Ref.Name, "namespace": workload.Ref.Namespace}
+	return object, nil
+}
+
+// Policy is a MutatingAdmissionPolicy and its binding, in an API version that has the same fields as v1beta1.
+func (s *Sidecar) Policy(apiVersion string, namespaces []string) (*admissionv1.MutatingAdmissionPolicy, *admissionv1.MutatingAdmissionPolicyBinding) {
+	name := metav1.ObjectMeta{Name: s.own(s.set.Namespace)}
+	policy := &admissionv1.MutatingAdmissionPolicy{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: "MutatingAdmissionPolicy"}, ObjectMeta: name}
+	pods := admissionv1.NamedRuleWithOperations{}
+	pods.Operations, pods.APIGroups, pods.APIVersions, pods.Resources = []admissionv1.OperationType{admissionv1.Create}, []string{""}, []string{"v1"}, []string{"pods"}
+	policy.Spec = admissionv1.MutatingAdmissionPolicySpec{
+		FailurePolicy: new(admissionv1.Ignore), ReinvocationPolicy: admissionv1.IfNeededReinvocationPolicy,
+		MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{pods}},
+		Mutations:        []admissionv1.Mutation{{PatchType: admissionv1.PatchTypeJSONPatch, JSONPatch: &admissionv1.JSONPatch{Expression: s.expression()}}},
+	}
+	requiring := func(key string, operator metav1.LabelSelectorOperator, values ...string) *metav1.LabelSelector {
+		return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: key, Operator: operator, Values: values}}}
+	}
+	binding := &admissionv1.MutatingAdmissionPolicyBinding{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: "MutatingAdmissionPolicyBinding"}, ObjectMeta: name}
+	binding.Spec = admissionv1.MutatingAdmissionPolicyBindingSpec{PolicyName: name.Name, MatchResources: &admissionv1.MatchResources{
+		NamespaceSelector: requiring(corev1.LabelMetadataName, metav1.LabelSelectorOpIn, namespaces...),
+		ObjectSelector:    requiring(OptOutLabel, metav1.LabelSelectorOpNotIn, "false"),
+	}}
+	return policy, binding
+}
+
+// expression tests the scheduler itself. Policies run before EKS's webhook has marked the
+// pod, and a matchCondition that fails then is not asked again, while a mutation is.
+func (s *Sidecar) expression() string {
+	const all = "(object.spec.containers + object.spec.?initContainers.orValue([]))"
+	conditions := []string{
+		`object.spec.?schedulerName.orValue("") == ` + cel(fargate.Scheduler),
+		fmt.Sprintf("!%s.exists(c, c.name == %s)", all, cel(s.Container.Name)),
+	}
+	var ports []int32
+	for _, port := range s.Container.Ports {
+		ports = append(ports, port.ContainerPort)
+	}
+	if len(ports) > 0 {
+		conditions = append(conditions, fmt.Sprintf("!%s.exists(c, c.?ports.orValue([]).exists(p, p.containerPort in %s))", all, shell.JSON(ports)))
+	}
+	// appendTo adds to a list that may not be there yet.
+	appendTo := func(field, path string, items ...string) string {
+		var adds []string
+		for _, item := range items {
+			adds = append(adds, fmt.Sprintf(`JSONPatch{op: "add", path: %s + "/-", value: %s}`, path, item))
+		}
+		return fmt.Sprintf("(has(%s) ? [] : [JSONPatch{op: \"add\", path: %s, value: []}]) +\n  [%s]", field, path, strings.Join(adds, ",\n   "))
+	}
+	var patches, volumes []string
+	if s.Shared != nil {
+		conditions = append(conditions, fmt.Sprintf("!object.spec.containers.exists(c, c.?volumeMounts.orValue([]).exists(m, m.mountPath == %s))", cel(s.Shared.MountPath)))
+		mounts := `"/spec/containers/" + string(i) + "/volumeMounts"`
+		patches = append(patches,
+			fmt.Sprintf(`object.spec.containers.transformList(i, c, !has(c.volumeMounts), JSONPatch{op: "add", path: %s, value: []})`, mounts),
+			fmt.Sprintf(`object.spec.containers.transformList(i, c, JSONPatch{op: "add", path: %s + "/-", value: %s})`, mounts, cel(s.Shared)))
+	}
+	for _, volume := range s.Volumes {
+		volumes = append(volumes, cel(volume))
+	}
+	if len(volumes) > 0 {
+		patches = append(patches, appendTo("object.spec.volumes", `"/spec/volumes"`, volumes...))
+	}
+	patches = append(patches, fmt.Sprintf("(object.spec.?restartPolicy.orValue(\"Always\") == \"Always\"\n  ? [JSONPatch{op: \"add\", path: \"/spec/containers/-\", value: %s}]\n  : %s)",
+		cel(s.Container), appendTo("object.spec.initContainers", `"/spec/initContainers"`, cel(s.native()))))
+	return strings.Join(conditions, " &&\n") + "\n? " + strings.Join(patches, " +\n  ") + "\n: []\n"
+}
+
+// cel writes a value as a CEL literal. Every string is quoted, whatever it holds.
+func cel[T any](value T) string {
+	decoder := json.NewDecoder(strings.NewReader(shell.JSON(value)))
+	decoder.UseNumber()
+	var decoded any
+	_ = decoder.Decode(&decoded) // It was just encoded.
+	return literal(decoded)
+}
+
+func literal(value any) string {
+	var parts []string
+	switch v := value.(type) {
+	case string:
+		return strconv.QuoteToASCII(v)
+	case []any:
+		for _, item := range v {
+			parts = append(parts, literal(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case map[string]any:
+		// CEL wants the values of a map to be of one type.
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			parts = append(parts, literal(key)+": dyn("+literal(v[key])+")")
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	case nil:
+		return "null"
+	}
+	return fmt.Sprint(value)
+}

@@ -1,0 +1,112 @@
+package rewrite
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// RoleSources is what Support reads to learn the DaemonSet's rights.
+var RoleSources = []snapshot.Source{snapshot.ClusterRoles, snapshot.ClusterRoleBindings}
+
+// describing is what agents read to label their data. The application shares the
+// sidecar's account, so no other right of the DaemonSet's is passed on.
+var describing = map[string][]string{
+	"":      {"pods", "services", "endpoints"},
+	"apps":  {"deployments", "replicasets", "statefulsets"},
+	"batch": {"cronjobs", "jobs"},
+}
+
+func (s *Sidecar) readRules() []rbacv1.PolicyRule {
+	var granted []rbacv1.PolicyRule
+	account := fargate.ServiceAccount(&s.set.Spec.Template.Spec)
+	for _, binding := range s.snap.ClusterRoleBindings.All() {
+		role, presence := s.snap.ClusterRoles.Named(binding.RoleRef.Name)
+		if presence == snapshot.Found && slices.ContainsFunc(binding.Subjects, func(subject rbacv1.Subject) bool {
+			return subject.Kind == rbacv1.ServiceAccountKind && subject.Name == account && subject.Namespace == s.set.Namespace
+		}) {
+			granted = append(granted, role.Rules...)
+		}
+	}
+	var kept []rbacv1.PolicyRule
+	for _, group := range slices.Sorted(maps.Keys(describing)) {
+		resources := slices.DeleteFunc(slices.Clone(describing[group]), func(resource string) bool {
+			return !slices.ContainsFunc(granted, func(rule rbacv1.PolicyRule) bool {
+				return slices.Contains(rule.APIGroups, group) && slices.Contains(rule.Resources, resource) && slices.Contains(rule.Verbs, "list")
+			})
+		})
+		// The Fluent Bit sidecar has no filter that would ask.
+		if len(resources) > 0 && s.Shared == nil {
+			kept = append(kept, rbacv1.PolicyRule{APIGroups: []string{group}, Resources: resources, Verbs: []string{"get", "list", "watch"}})
+		}
+	}
+	return kept
+}
+
+func rbacType(kind string) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}
+}
+
+// Support is the ConfigMaps and rights that the sidecar needs in a namespace. With
+// no account, the rights go to all of the namespace's.
+func (s *Sidecar) Support(namespace, account string) []runtime.Object {
+	var objects []runtime.Object
+	for _, config := range s.Configs {
+		config = config.DeepCopy()
+		config.TypeMeta, config.Namespace = metav1.TypeMeta{APIVersion: corev1.SchemeGroupVersion.String(), Kind: "ConfigMap"}, namespace
+		objects = append(objects, config)
+	}
+	rules := s.readRules()
+	if len(rules) == 0 || namespace == "" {
+		return objects
+	}
+	subject := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: account}
+	if account == "" {
+		subject = rbacv1.Subject{Kind: rbacv1.GroupKind, APIGroup: rbacv1.GroupName, Name: "system:serviceaccounts:" + namespace}
+	}
+	role := metav1.ObjectMeta{Namespace: namespace, Name: s.own("")}
+	return append(objects, &rbacv1.Role{TypeMeta: rbacType("Role"), ObjectMeta: role, Rules: rules}, &rbacv1.RoleBinding{
+		TypeMeta: rbacType("RoleBinding"), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: s.own(account)},
+		RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: role.Name}, Subjects: []rbacv1.Subject{subject},
+	})
+}
+
+// NodesProxy lets the accounts, each "namespace/name", read kubelets through the API server.
+func (s *Sidecar) NodesProxy(accounts []string) []runtime.Object {
+	role := &rbacv1.ClusterRole{TypeMeta: rbacType("ClusterRole"), ObjectMeta: metav1.ObjectMeta{Name: s.own("nodes-proxy")}, Rules: []rbacv1.PolicyRule{{
+		APIGroups: []string{""}, Verbs: []string{"get"},
+		Resources: []string{"nodes/healthz", "nodes/metrics", "nodes/pods", "nodes/proxy", "nodes/spec", "nodes/stats"},
+	}}}
+	objects := []runtime.Object{role}
+	for _, account := range accounts {
+		namespace, name, _ := strings.Cut(account, "/")
+		objects = append(objects, &rbacv1.ClusterRoleBinding{
+			TypeMeta: rbacType("ClusterRoleBinding"), ObjectMeta: metav1.ObjectMeta{Name: role.Name + ":" + namespace + ":" + name},
+			RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role.Name},
+			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: name}},
+		})
+	}
+	return objects
+}
+
+// Resize words how the sidecar changes a pod's Fargate size, or is empty if it does not.
+func (s *Sidecar) Resize(spec *corev1.PodSpec) string {
+	with := *spec
+	with.Containers = append(slices.DeleteFunc(slices.Clone(spec.Containers), func(c corev1.Container) bool { return c.Name == s.Container.Name }), s.Container)
+	before, _ := fargate.SizeFor(fargate.Requests(spec))
+	switch after, fits := fargate.SizeFor(fargate.Requests(&with)); {
+	case !fits:
+		return "no Fargate size holds it any more"
+	case after != before:
+		return before.String() + " becomes " + after.String()
+	}
+	return ""
+}
