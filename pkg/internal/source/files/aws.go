@@ -44,11 +44,9 @@ func (l *loader) addAWS(document json.RawMessage) error {
 }
 
 func (l *loader) addFacts(source snapshot.Source, value json.RawMessage) error {
-	items := []json.RawMessage{value}
-	if bytes.HasPrefix(value, []byte("[")) {
-		if err := json.Unmarshal(value, &items); err != nil {
-			return err
-		}
+	var items []json.RawMessage
+	if json.Unmarshal(value, &items) != nil {
+		items = []json.RawMessage{value}
 	}
 	slot := l.snap.Slot(source)
 	for _, item := range items {
