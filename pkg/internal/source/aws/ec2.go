@@ -35,6 +35,7 @@ func (r *reading) network(ctx context.Context, source snapshot.Source) error {
 		return err
 	}
 	client, slot := ec2.NewFromConfig(r.config), r.snap.Slot(source)
+	api := newDescriber(client)
 	inVPC := []types.Filter{{Name: aws.String("vpc-id"), Values: []string{vpc}}}
 	switch source {
 	case snapshot.DNSSupport:
@@ -42,32 +43,32 @@ func (r *reading) network(ctx context.Context, source snapshot.Source) error {
 	case snapshot.DNSHostnames:
 		return attribute(ctx, client, slot, vpc, types.VpcAttributeNameEnableDnsHostnames)
 	case snapshot.DHCP:
-		return r.dhcpOptions(ctx, client)
+		return r.dhcpOptions(ctx, api)
 	case snapshot.NATGateways:
-		return fill(ctx, slot, ec2.NewDescribeNatGatewaysPaginator(client, &ec2.DescribeNatGatewaysInput{Filter: inVPC}),
+		return fill(ctx, slot, ec2.NewDescribeNatGatewaysPaginator(api, &ec2.DescribeNatGatewaysInput{Filter: inVPC}),
 			func(page *ec2.DescribeNatGatewaysOutput) []types.NatGateway { return page.NatGateways })
 	case snapshot.Endpoints:
-		return fill(ctx, slot, ec2.NewDescribeVpcEndpointsPaginator(client, &ec2.DescribeVpcEndpointsInput{Filters: inVPC}),
+		return fill(ctx, slot, ec2.NewDescribeVpcEndpointsPaginator(api, &ec2.DescribeVpcEndpointsInput{Filters: inVPC}),
 			func(page *ec2.DescribeVpcEndpointsOutput) []types.VpcEndpoint { return page.VpcEndpoints })
 	case snapshot.Interfaces:
-		return fill(ctx, slot, ec2.NewDescribeNetworkInterfacesPaginator(client, &ec2.DescribeNetworkInterfacesInput{Filters: inVPC, MaxResults: aws.Int32(1000)}),
+		return fill(ctx, slot, ec2.NewDescribeNetworkInterfacesPaginator(api, &ec2.DescribeNetworkInterfacesInput{Filters: inVPC, MaxResults: aws.Int32(1000)}),
 			func(page *ec2.DescribeNetworkInterfacesOutput) []types.NetworkInterface {
 				return slices.DeleteFunc(page.NetworkInterfaces, func(eni types.NetworkInterface) bool { return aws.ToBool(eni.RequesterManaged) })
 			})
 	case snapshot.VPCs:
-		err = fill(ctx, slot, ec2.NewDescribeVpcsPaginator(client, &ec2.DescribeVpcsInput{Filters: inVPC}),
+		err = fill(ctx, slot, ec2.NewDescribeVpcsPaginator(api, &ec2.DescribeVpcsInput{Filters: inVPC}),
 			func(page *ec2.DescribeVpcsOutput) []types.Vpc { return page.Vpcs })
 	case snapshot.Subnets:
-		err = fill(ctx, slot, ec2.NewDescribeSubnetsPaginator(client, &ec2.DescribeSubnetsInput{Filters: inVPC}),
+		err = fill(ctx, slot, ec2.NewDescribeSubnetsPaginator(api, &ec2.DescribeSubnetsInput{Filters: inVPC}),
 			func(page *ec2.DescribeSubnetsOutput) []types.Subnet { return page.Subnets })
 	case snapshot.RouteTables:
-		err = fill(ctx, slot, ec2.NewDescribeRouteTablesPaginator(client, &ec2.DescribeRouteTablesInput{Filters: inVPC}),
+		err = fill(ctx, slot, ec2.NewDescribeRouteTablesPaginator(api, &ec2.DescribeRouteTablesInput{Filters: inVPC}),
 			func(page *ec2.DescribeRouteTablesOutput) []types.RouteTable { return page.RouteTables })
 	case snapshot.SecurityGroups:
-		err = fill(ctx, slot, ec2.NewDescribeSecurityGroupsPaginator(client, &ec2.DescribeSecurityGroupsInput{Filters: inVPC}),
+		err = fill(ctx, slot, ec2.NewDescribeSecurityGroupsPaginator(api, &ec2.DescribeSecurityGroupsInput{Filters: inVPC}),
 			func(page *ec2.DescribeSecurityGroupsOutput) []types.SecurityGroup { return page.SecurityGroups })
 	case snapshot.NetworkACLs:
-		err = fill(ctx, slot, ec2.NewDescribeNetworkAclsPaginator(client, &ec2.DescribeNetworkAclsInput{Filters: inVPC}),
+		err = fill(ctx, slot, ec2.NewDescribeNetworkAclsPaginator(api, &ec2.DescribeNetworkAclsInput{Filters: inVPC}),
 			func(page *ec2.DescribeNetworkAclsOutput) []types.NetworkAcl { return page.NetworkAcls })
 	}
 	// Every VPC has at least one of each of these.
@@ -94,7 +95,7 @@ func attribute(ctx context.Context, client *ec2.Client, slot snapshot.Slot, vpc 
 	return nil
 }
 
-func (r *reading) dhcpOptions(ctx context.Context, client *ec2.Client) error {
+func (r *reading) dhcpOptions(ctx context.Context, api *describer) error {
 	if err := r.after(ctx, snapshot.VPCs); err != nil {
 		return err
 	}
@@ -102,6 +103,6 @@ func (r *reading) dhcpOptions(ctx context.Context, client *ec2.Client) error {
 	if presence != snapshot.Found || !strings.HasPrefix(vpc.DHCPOptions, "dopt-") {
 		return nil
 	}
-	return fill(ctx, &r.snap.DHCPOptions, ec2.NewDescribeDhcpOptionsPaginator(client, &ec2.DescribeDhcpOptionsInput{DhcpOptionsIds: []string{vpc.DHCPOptions}}),
+	return fill(ctx, &r.snap.DHCPOptions, ec2.NewDescribeDhcpOptionsPaginator(api, &ec2.DescribeDhcpOptionsInput{DhcpOptionsIds: []string{vpc.DHCPOptions}}),
 		func(page *ec2.DescribeDhcpOptionsOutput) []types.DhcpOptions { return page.DhcpOptions })
 }
