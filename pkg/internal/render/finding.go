@@ -40,10 +40,14 @@ func (p *Page) finding(finding v1.Finding, errorLabel string) {
 }
 
 func (p *Page) findings(findings []v1.Finding, errorLabel string) {
+	var said []string
 	for i, finding := range findings {
 		if i > 0 {
 			p.Gap()
 		}
+		// One message of the scheduler can confirm several findings.
+		finding.Evidence = slices.DeleteFunc(slices.Clone(finding.Evidence), func(fact string) bool { return slices.Contains(said, fact) })
+		said = append(said, finding.Evidence...)
 		p.finding(finding, errorLabel)
 	}
 }

@@ -78,7 +78,7 @@ func (p *Pass) checkMapping(launch *Launch, mode snapshot.AuthMode) snapshot.Ans
 	}
 
 	config, presence := p.AWSAuth.Only()
-	verdict := iam.Verdict{Answer: snapshot.No, Why: "the ConfigMap does not exist", Doubtful: presence == snapshot.Unlisted}
+	verdict := iam.Verdict{Answer: snapshot.No, Why: "it does not exist", Doubtful: presence == snapshot.Unlisted}
 	switch presence {
 	case snapshot.Unknown:
 		return snapshot.Unsure
@@ -87,7 +87,7 @@ func (p *Pass) checkMapping(launch *Launch, mode snapshot.AuthMode) snapshot.Ans
 			return snapshot.Yes
 		}
 	}
-	finding := roleUnmapped.found("aws-auth does not let %s join the cluster: %s.", launch.roleName(), verdict.Why).
+	finding := roleUnmapped.found("the aws-auth ConfigMap does not let %s join the cluster: %s.", launch.roleName(), verdict.Why).
 		because(fmt.Sprintf("profile %s uses %s", launch.Profile.Name, role)).likelyIf(verdict.Doubtful && !confirmed)
 	if mode == snapshot.BothAuth && entryPresence != snapshot.Absent {
 		finding = finding.likelyIf(!confirmed).because("an access entry is not enough in this mode: Fargate checks aws-auth too")
