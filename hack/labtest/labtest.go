@@ -71,3 +71,18 @@ spec:
     spec: {containers: [{name: app, image: registry.example/%[2]s}], %[4]s}
 `, namespace, name, replicas, spec)
 }
+
+// Commands is the commands of a text report, cut out as a user would copy them.
+func Commands(report string) string {
+	var commands []string
+	continued := false
+	for line := range strings.Lines(report) {
+		line = strings.TrimRight(line, "\n")
+		bare := strings.TrimSpace(line)
+		if continued || strings.HasPrefix(line, "    ") && (strings.HasPrefix(bare, "kubectl ") || strings.HasPrefix(bare, "aws ")) {
+			commands, continued = append(commands, line), strings.HasSuffix(line, `\`)
+		}
+	}
+	return strings.Join(commands, "\n")
+}
+

@@ -84,6 +84,11 @@ type Sidecar struct {
 	// DropEnv is patterns of variables that refer to the host.
 	DropEnv []string `json:"dropEnv"`
 	Args    []string `json:"args"`
+	// ServiceEnv names a Service beside the DaemonSet. From other namespaces the agent
+	// needs URLEnv, set to URL with the Service's name.namespace for %s.
+	ServiceEnv string `json:"serviceEnv"`
+	URLEnv     string `json:"urlEnv"`
+	URL        string `json:"url"`
 	// Region is set if the agent would ask the instance metadata for its region.
 	Region bool `json:"region"`
 	// Config is the format of the agent's configuration, if it must be rewritten.

@@ -164,7 +164,11 @@
     env:
     - {name: DD_EKS_FARGATE, value: "true"}
     - {name: DD_KUBERNETES_KUBELET_NODENAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
-    dropEnv: ["DD_*SOCKET*", DD_KUBERNETES_KUBELET_HOST, DD_AUTH_TOKEN_FILE_PATH, DD_LEADER_ELECTION, DOCKER_HOST, "DD_SYSTEM_PROBE*", "DD_COMPLIANCE*", "DD_RUNTIME_SECURITY*"]
+    dropEnv: ["DD_*SOCKET*", DD_KUBERNETES_KUBELET_HOST, DD_AUTH_TOKEN_FILE_PATH, DD_LEADER_ELECTION, DOCKER_HOST, "DD_SYSTEM_PROBE*", "DD_COMPLIANCE*", "DD_RUNTIME_SECURITY*",
+      DD_KUBELET_USE_API_SERVER, DD_EXTRA_CONFIG_PROVIDERS]
+    serviceEnv: DD_CLUSTER_AGENT_KUBERNETES_SERVICE_NAME
+    urlEnv: DD_CLUSTER_AGENT_URL
+    url: https://%s.svc:5005
     requests: {cpu: 200m, memory: 256Mi}
     blind: host metrics, container log files, and what the system probe and security agent see
     hint: Have the application send traces and DogStatsD to localhost, not to the host's address or socket.

@@ -43,8 +43,12 @@ type Runner struct {
 	// Done is the steps taken so far.
 	Done []change.Step
 
-	tokens  map[string]string
-	pending *aws.Update
+	tokens map[string]string
+	// pending is the EKS update under way, and updating the step that began it.
+	pending  *aws.Update
+	updating change.Step
+	// failed is the steps that EKS accepted and then gave up.
+	failed []change.Step
 }
 
 // Failure is a run that stopped part-way.
@@ -58,7 +62,7 @@ func (f *Failure) Unwrap() error { return f.Cause }
 
 // Fail wraps an error with what has been done.
 func (r *Runner) Fail(cause error, undone ...change.Step) error {
-	return &Failure{cause, r.Done, undone}
+	return &Failure{cause, r.Done, slices.Concat(r.failed, undone)}
 }
 
 func hasIntent(steps []change.Step, step change.Step) bool {
@@ -143,11 +147,13 @@ func (r *Runner) apply(ctx context.Context, step change.Step) error {
 	if err := r.write(ctx, step); err != nil {
 		return err
 	}
-	if r.DryRun == Server {
+	switch updates := r.pending != nil && r.updating.Intent() == step.Intent(); {
+	case r.DryRun == Server:
 		r.Result(step.Result() + " (server dry run)")
-	} else if _, taints := step.(change.UpdateTaints); taints && r.Wait {
-		r.Result(fmt.Sprintf("%s (update %s)", step.Result(), r.pending.ID()))
-	} else {
+	case updates && r.Wait: // Updating reports it, once it is true.
+	case updates:
+		r.Result(fmt.Sprintf("%s (update %s is under way)", step.Result(), r.pending.ID()))
+	default:
 		r.Result(step.Result())
 	}
 	return nil
@@ -187,7 +193,7 @@ func (r *Runner) write(ctx context.Context, step change.Step) error {
 		return errors.New("no way to apply: " + step.Intent())
 	}
 	if err == nil {
-		r.pending = &update
+		r.pending, r.updating = &update, step
 	}
 	return err
 }

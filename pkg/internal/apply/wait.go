@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/change"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/source/aws"
 )
@@ -64,7 +66,11 @@ func (r *Runner) awaitProfile(ctx context.Context, name string) error {
 		case presence != snapshot.Found || profile.Status == snapshot.Creating:
 			return "profile " + name + " to become active", nil
 		case profile.Status != snapshot.Active:
-			return "", fmt.Errorf("profile %s is %s %v", name, profile.Status, profile.Health.Issues)
+			words := fmt.Sprintf("profile %s is %s", name, profile.Status)
+			for _, issue := range profile.Health.Issues {
+				words += "; " + issue.String()
+			}
+			return "", errors.New(words)
 		}
 		return "", nil
 	})
@@ -83,6 +89,14 @@ func (r *Runner) Updating(ctx context.Context) (bool, error) {
 	case aws.IsDenied(err):
 		r.Progress("the update's effect, as the update itself cannot be read (" + err.Error() + ")")
 		err = nil
+	}
+	if _, failed := errors.AsType[aws.FailedUpdate](err); failed {
+		r.Done = slices.DeleteFunc(r.Done, func(step change.Step) bool { return step.Intent() == r.updating.Intent() })
+		r.failed = append(r.failed, r.updating)
+	} else if finished {
+		r.Result(r.updating.Result())
+	} else if err == nil {
+		r.Result(fmt.Sprintf("%s (update %s was accepted)", r.updating.Result(), r.pending.ID()))
 	}
 	r.pending = nil
 	return false, err

@@ -75,6 +75,7 @@ func withComputeType(values, computeType string) (edited string, changed bool, e
 	case strings.EqualFold(current.Value, computeType):
 		return values, false, nil
 	default:
+		wanted.LineComment = current.LineComment
 		*current = wanted
 	}
 	if document.IsJSON {

@@ -89,7 +89,7 @@ func (a *app) namesOf(source snapshot.Source, everywhere bool) cobra.CompletionF
 }
 
 // completeObjects completes POD and TYPE/NAME.
-func (a *app) completeObjects(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (a *app) completeObjects(cmd *cobra.Command, given []string, typed string) ([]string, cobra.ShellCompDirective) {
 	source, prefix := snapshot.Pods, ""
 	if written, _, slashed := strings.Cut(typed, "/"); slashed {
 		kind, err := kindOf(written)
@@ -102,5 +102,17 @@ func (a *app) completeObjects(cmd *cobra.Command, _ []string, typed string) ([]s
 	for i := range names {
 		names[i] = prefix + names[i]
 	}
-	return startingWith(names, typed)
+	return startingWith(slices.DeleteFunc(names, func(name string) bool { return slices.Contains(given, name) }), typed)
+}
+
+// commaSeparated completes the last item of a list.
+func commaSeparated(complete cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, given []string, typed string) ([]string, cobra.ShellCompDirective) {
+		last := strings.LastIndex(typed, ",") + 1
+		items, directive := complete(cmd, given, typed[last:])
+		for i := range items {
+			items[i] = typed[:last] + items[i]
+		}
+		return items, directive
+	}
 }

@@ -155,7 +155,8 @@ func (f *dnsFix) settle(ctx context.Context) error {
 	const mostRestarts = 5
 	restarts, nudged := 0, time.Now()
 	err := f.runner.Poll(ctx, func() (string, error) {
-		if _, err := f.runner.Updating(ctx); err != nil {
+		updating, err := f.runner.Updating(ctx)
+		if err != nil {
 			return "", err
 		}
 		dns, err := f.observe(ctx)
@@ -164,6 +165,8 @@ func (f *dnsFix) settle(ctx context.Context) error {
 			return "", err
 		case err != nil:
 			return "the API server (" + err.Error() + ")", nil
+		case dns.Well() && updating:
+			return "EKS to update add-on coredns", nil
 		case dns.Well():
 			f.result(fmt.Sprintf("CoreDNS is well: %s Ready on Fargate.", text.Count(dns.OnFargate, "replica")))
 			return "", nil
@@ -188,6 +191,9 @@ func (f *dnsFix) settle(ctx context.Context) error {
 	f.printDiagnosis(after, diagnose.Query{Namespace: kubeSystem.Namespace, Names: []v1.ObjectReference{rules.CoreDNSRef}})
 	if f.before.OnEC2 == 0 {
 		return err
+	}
+	if dns, unread := f.observe(after); unread == nil && dns.Well() {
+		return fmt.Errorf("%w; CoreDNS itself is well on Fargate, and stays there", err)
 	}
 	if !slices.ContainsFunc(f.runner.Done, func(step change.Step) bool { _, updated := step.(change.UpdateAddon); return updated }) {
 		f.addon = nil

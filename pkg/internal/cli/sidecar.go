@@ -25,9 +25,13 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/patch"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/render"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rewrite"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
 )
+
+// patchFile is the name that printed commands give to the output.
+const patchFile = "sidecar.yaml"
 
 type sidecarFlags struct {
 	inputs           inputFlags
@@ -37,6 +41,8 @@ type sidecarFlags struct {
 	policy           bool
 	// documents is the output, held back until nothing can fail.
 	documents bytes.Buffer
+	// patch applies the output of --for, where one command can.
+	patch *shell.Command
 }
 
 func (a *app) sidecar() *cobra.Command {
@@ -53,9 +59,10 @@ An agent that needs the kernel or the host is refused, as its sidecar would guar
 			# Give every Fargate pod of two namespaces the agent
 			kubectl fargate sidecar datadog --into shop,web --policy | kubectl apply -f -
 
-			# Add it to one workload
-			kubectl fargate sidecar xray --into shop --for deploy/api > xray.yaml
-			kubectl apply --server-side --field-manager=sidecar -f xray.yaml`),
+			# Add it to one workload: first its ConfigMaps and RBAC, if it has any, then the patch
+			kubectl fargate sidecar xray --into shop --for deploy/api > sidecar.yaml
+			kubectl apply -f sidecar.yaml -l ` + rewrite.SupportSelector + `
+			kubectl patch deploy/api -n shop --patch-file sidecar.yaml`),
 		ValidArgsFunction: a.namesOf(snapshot.DaemonSets, true),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if problem := f.validate(args); problem != "" {
@@ -71,7 +78,7 @@ An agent that needs the kernel or the host is refused, as its sidecar would guar
 	cmd.Flags().BoolVar(&f.policy, "policy", false, "Print a MutatingAdmissionPolicy and its binding.")
 	cmd.Flags().StringSliceVar(&f.accounts, "grant-nodes-proxy", nil, "Service accounts, as NAME or NAMESPACE/NAME, to give nodes/proxy. It amounts to exec in any pod of any node.")
 	cmd.Flags().StringVar(&f.logDir, "log-dir", "/var/log/app", "The folder in which the application writes the *.log files that a log agent ships.")
-	completeFlag(cmd, "into", a.namesOf(snapshot.Namespaces, true))
+	completeFlag(cmd, "into", commaSeparated(a.namesOf(snapshot.Namespaces, true)))
 	return cmd
 }
 
@@ -180,10 +187,18 @@ func (f *sidecarFlags) run(ctx context.Context, a *app, name string) error {
 	if len(sidecar.Secrets) > 0 {
 		sidecar.Notes = append(sidecar.Notes, fmt.Sprintf("Each namespace needs its own %s, as in %s. Secrets are never read or copied.", text.Named("Secret", sidecar.Secrets), set.Namespace))
 	}
+	sidecar.Notes = append(sidecar.Notes, "While the agent keeps exiting, as it may without its configuration, the pod is not Ready. Try one workload first.")
 	page := render.NewPage(a.ErrOut)
 	page.Line("Notes:")
 	for _, note := range sidecar.Notes {
 		page.Bullet(note)
+	}
+	if f.patch != nil {
+		page.Line("Save the output as " + patchFile + ", then:")
+		if len(f.accounts)+len(sidecar.Support(f.into[0], "")) > 0 {
+			page.Command(shell.Kubectl("apply", "-f", patchFile, "-l", rewrite.SupportSelector).Line(c.Target))
+		}
+		page.Command(f.patch.Line(c.Target))
 	}
 	return page.Flush()
 }
@@ -234,8 +249,15 @@ func (f *sidecarFlags) printPatches(ctx context.Context, c *cluster, sidecar *re
 			return err
 		}
 		sidecar.Notes = append(sidecar.Notes, "The pod size of "+snapshot.Title(ref)+": "+cmp.Or(sidecar.Resize(&workload.Pod().Spec), "unchanged")+".")
+		if ref.Kind == snapshot.KindJob {
+			sidecar.Notes = append(sidecar.Notes, "The pods of a Job cannot be changed. Merge the patch into its manifest, and create it again.")
+		} else if len(f.into) == 1 {
+			f.patch = new(shell.Kubectl("patch", snapshot.Arg(ref), "-n", namespace, "--patch-file", patchFile))
+		}
 	}
-	sidecar.Notes = append(sidecar.Notes, "The patch is a partial object. Apply it with kubectl apply --server-side --field-manager=sidecar, or use it as a kustomize patch.")
+	if len(f.into) > 1 {
+		sidecar.Notes = append(sidecar.Notes, "These are strategic merge patches, for kustomize. kubectl patch reads only the first, so for that give one namespace at a time.")
+	}
 	return nil
 }
 
@@ -265,6 +287,9 @@ func (f *sidecarFlags) printPolicy(ctx context.Context, c *cluster, sidecar *rew
 	}
 	requests := sidecar.Container.Resources.Requests
 	sizes := fmt.Sprintf("It adds cpu %s and memory %s to each pod's requests.", requests.Cpu(), requests.Memory())
+	if requests.Cpu().IsZero() && requests.Memory().IsZero() {
+		sizes = "The agent requests no CPU or memory, so it will use the application's."
+	}
 	for _, change := range slices.Sorted(maps.Keys(resized)) {
 		sizes += fmt.Sprintf(" The size of %s: %s.", text.Count(resized[change], "pod"), change)
 	}

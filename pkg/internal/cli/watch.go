@@ -36,9 +36,10 @@ func within(ctx context.Context, timeout time.Duration) (context.Context, contex
 
 // follower prints what has changed since it last looked.
 type follower struct {
-	print   func(string)
-	said    map[string]string
-	waiting map[types.UID]bool
+	print func(string)
+	said  map[string]string
+	// started is the pods whose start needs no line: it had one, or came before the watch.
+	started map[types.UID]bool
 }
 
 func (w *follower) observe(c *cluster, selection diagnose.Selection, report *v1.Report) {
@@ -56,15 +57,16 @@ func (w *follower) observe(c *cluster, selection diagnose.Selection, report *v1.
 		w.said[pod] = line
 	}
 	for _, pod := range selection.Pods {
-		switch {
-		case fargate.Stuck(pod):
-			w.waiting[pod.UID] = true
-		case w.waiting[pod.UID] && pod.Status.Phase != corev1.PodPending:
-			delete(w.waiting, pod.UID)
+		if hasStarted(pod) && !w.started[pod.UID] {
+			w.started[pod.UID] = true
 			delete(w.said, fmt.Sprint(snapshot.Ref(snapshot.KindPod, pod)))
 			w.print(snapshot.Title(snapshot.Ref(snapshot.KindPod, pod)) + " " + diagnose.StartTimes(c.Snapshot, pod))
 		}
 	}
+}
+
+func hasStarted(pod *corev1.Pod) bool {
+	return pod.Status.Phase != corev1.PodPending && !fargate.Stuck(pod)
 }
 
 // follow is why-pending --watch.
@@ -81,10 +83,13 @@ func (f *whyPendingFlags) follow(parent context.Context, c *cluster, query diagn
 		out = c.app.ErrOut // stdout is for the report.
 	}
 	var failed error
-	w := &follower{said: map[string]string{}, waiting: map[types.UID]bool{}, print: func(line string) {
+	w := &follower{said: map[string]string{}, started: map[types.UID]bool{}, print: func(line string) {
 		_, err := fmt.Fprintln(out, time.Now().Format(time.TimeOnly), text.Escape(line))
 		failed = cmp.Or(failed, err)
 	}}
+	for _, pod := range selection.Pods {
+		w.started[pod.UID] = hasStarted(pod)
+	}
 	pods, readAWS := c.kube.WatchPods(ctx, scope), time.Now()
 	var last *v1.Report
 	for {

@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
@@ -41,12 +42,26 @@ func Awaited(snap *snapshot.Snapshot, query Query, selection Selection) []*snaps
 		case *appsv1.Deployment:
 			return o.Spec.Paused || o.Status.ObservedGeneration >= o.Generation && min(o.Status.UpdatedReplicas, made[w.Ref]) >= rules.Replicas(o.Spec.Replicas)
 		case *appsv1.StatefulSet:
-			return o.Status.ObservedGeneration >= o.Generation && made[w.Ref] >= rules.Replicas(o.Spec.Replicas)
+			return o.Status.ObservedGeneration >= o.Generation && made[w.Ref] >= rules.Replicas(o.Spec.Replicas) && rolledOut(o, selection.Pods)
 		case *batchv1.Job:
 			return made[w.Ref] > 0 || len(o.Status.Conditions) > 0
 		}
 		return true
 	})
+}
+
+// rolledOut reports whether a StatefulSet has replaced all the pods that it is going to.
+func rolledOut(set *appsv1.StatefulSet, pods []*corev1.Pod) bool {
+	strategy, due := set.Spec.UpdateStrategy, rules.Replicas(set.Spec.Replicas)
+	if strategy.RollingUpdate != nil && strategy.RollingUpdate.Partition != nil {
+		due -= *strategy.RollingUpdate.Partition
+	}
+	for _, pod := range pods {
+		if metav1.IsControlledBy(pod, set) && pod.Labels[appsv1.StatefulSetRevisionLabel] == set.Status.UpdateRevision {
+			due--
+		}
+	}
+	return due <= 0 || strategy.Type == appsv1.OnDeleteStatefulSetStrategyType
 }
 
 // retired reports whether a pod is of a Deployment's earlier revision.

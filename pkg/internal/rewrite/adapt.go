@@ -3,6 +3,7 @@ package rewrite
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -161,6 +162,8 @@ func (a *Adaptation) giveSettings(t target) {
 	})
 }
 
+var scriptFlag = regexp.MustCompile(`^-[a-z]{0,4}c$`)
+
 func (a *Adaptation) give(t target, path manifest.Path, container *corev1.Container, setting *agents.Setting, value string) {
 	if setting == nil || value == "" {
 		return
@@ -172,7 +175,7 @@ func (a *Adaptation) give(t target, path manifest.Path, container *corev1.Contai
 	switch {
 	case len(setting.Flags) > 0 && empty >= 0:
 		a.edit(t.Ref, t.Source, "set %s=%s", setting.Flags[0], value).setText(path.At("args", empty), setting.Flags[0]+"="+value)
-	case len(setting.Flags) > 0 && !given && !slices.Contains(words, "-c") && !slices.Contains(words, setting.Flags[0]):
+	case len(setting.Flags) > 0 && !given && !slices.ContainsFunc(words, scriptFlag.MatchString) && !slices.Contains(words, setting.Flags[0]):
 		e := a.edit(t.Ref, t.Source, "added %s=%s", setting.Flags[0], value)
 		e.add(path.To("args"), e.text(setting.Flags[0]+"="+value))
 	case len(setting.Env) > 0:
@@ -183,6 +186,8 @@ func (a *Adaptation) give(t target, path manifest.Path, container *corev1.Contai
 		} else {
 			e.add(path.To("env"), e.mapping("name", name, "value", value))
 		}
+	default:
+		a.Warnings = append(a.Warnings, fmt.Sprintf("%s: add %s=%s to the command line of container %s by hand", snapshot.Title(t.Ref), setting.Name(), value, container.Name))
 	}
 }
 

@@ -52,7 +52,7 @@ func (s *Sidecar) tailFiles(logDir string) error {
 	s.Volumes = append(s.Volumes,
 		corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}, Optional: new(true)}}},
 		corev1.Volume{Name: s.Shared.Name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
-	s.Container.VolumeMounts = append(s.Container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: "/fluent-bit/etc/" + key, SubPath: key}, *s.Shared)
+	s.Container.VolumeMounts = append(s.Container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: "/fluent-bit/etc"}, *s.Shared)
 	s.note("It ships only what the application writes to %s, without the DaemonSet's filters. For stdout, use kubectl fargate enable-logging.", path.Join(logDir, "*.log"))
 	return nil
 }
@@ -104,7 +104,10 @@ func (s *Sidecar) dropHostReceivers() error {
 			}
 			config.Data[key] = string(edited)
 			s.setEnv(corev1.EnvVar{Name: agents.SidecarLacksEnv, Value: text.Named("receiver", dropped)})
-			s.note("It goes without %s. A pipeline that had no other now takes OTLP.", text.Named("receiver", dropped))
+			s.note("It goes without %s, so coverage will call it partial. A pipeline that had no other now takes OTLP: check that its exporters let that through.", text.Named("receiver", dropped))
+			if slices.Contains(dropped, "awscontainerinsightreceiver") {
+				s.note("It sends no Container Insights metrics. For those, run AWS's ADOT collector for Fargate, which scrapes the nodes through the API server.")
+			}
 		}
 	}
 	return nil

@@ -14,7 +14,6 @@ import (
 type editor struct {
 	document *manifest.Document
 	root     *yaml.Node
-	expanded bool
 }
 
 func newEditor(document *manifest.Document) *editor {
@@ -32,25 +31,29 @@ func copyTree(node *yaml.Node, expand bool) *yaml.Node {
 	for _, child := range node.Content {
 		copied.Content = append(copied.Content, copyTree(child, expand))
 	}
-	if !expand {
-		return &copied
+	if expand {
+		copied.Anchor = ""
+		flatten(&copied)
 	}
-	copied.Anchor = ""
-	for i := mergeKey(&copied); i >= 0; i = mergeKey(&copied) {
-		sources := []*yaml.Node{copied.Content[i+1]}
+	return &copied
+}
+
+// flatten writes out the keys that a map merges in.
+func flatten(node *yaml.Node) {
+	for i := mergeKey(node); i >= 0; i = mergeKey(node) {
+		sources := []*yaml.Node{copyTree(node.Content[i+1], true)}
 		if sources[0].Kind == yaml.SequenceNode {
 			sources = sources[0].Content
 		}
-		copied.Content = slices.Delete(copied.Content, i, i+2)
+		node.Content = slices.Delete(node.Content, i, i+2)
 		for _, source := range sources {
 			for j := 0; source.Kind == yaml.MappingNode && j+1 < len(source.Content); j += 2 {
-				if keyIndex(&copied, source.Content[j].Value) < 0 {
-					copied.Content = append(copied.Content, source.Content[j], source.Content[j+1])
+				if keyIndex(node, source.Content[j].Value) < 0 {
+					node.Content = append(node.Content, source.Content[j], source.Content[j+1])
 				}
 			}
 		}
 	}
-	return &copied
 }
 
 func mergeKey(node *yaml.Node) int {
@@ -69,33 +72,63 @@ func keyIndex(node *yaml.Node, key string) int {
 	return -1
 }
 
-func hasAnchor(node *yaml.Node) bool {
-	return node.Anchor != "" || slices.ContainsFunc(node.Content, hasAnchor)
-}
-
-// reach is the node at a path, made of maps where it is missing.
+// reach is the node at a path, made of maps where it is missing. Nothing on the
+// way is shared with another place afterwards; other anchors stay.
 func (e *editor) reach(path manifest.Path) *yaml.Node {
 	node := e.root.Content[0]
-	for i := 0; ; i++ {
-		if !e.expanded && (node.Anchor != "" || node.Kind == yaml.AliasNode || mergeKey(node) >= 0) {
-			e.expand()
-			return e.reach(path)
+	for _, step := range path {
+		if keyIndex(node, step) < 0 {
+			e.unmerge(node)
 		}
-		if i == len(path) {
-			return node
-		}
-		child, _ := manifest.Child(node, path[i])
+		child, _ := manifest.Child(node, step)
 		if child == nil {
 			become(node, yaml.MappingNode)
 			child = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
-			node.Content = append(node.Content, e.text(path[i]), child)
+			node.Content = append(node.Content, e.text(step), child)
 		}
-		node = child
+		if node = child; node.Kind == yaml.AliasNode {
+			*node = *copyTree(node, true)
+		}
+		e.release(node)
+	}
+	return node
+}
+
+// unmerge is flatten for a map of the edited tree, whose merged values may hold anchors.
+func (e *editor) unmerge(node *yaml.Node) {
+	if i := mergeKey(node); i >= 0 {
+		e.releaseAll(node.Content[i+1])
+		flatten(node)
 	}
 }
 
-// expand resolves aliases against the edited tree. Anchored nodes are as they were, since no edit has touched one.
-func (e *editor) expand() { e.root, e.expanded = copyTree(e.root, true), true }
+// release writes out the aliases of a node's anchor. They point into the tree as it was read.
+func (e *editor) release(anchored *yaml.Node) {
+	if anchor := anchored.Anchor; anchor != "" {
+		anchored.Anchor = ""
+		writeOut(e.root, anchor)
+	}
+}
+
+func (e *editor) releaseAll(node *yaml.Node) {
+	e.release(node)
+	for _, child := range node.Content {
+		e.releaseAll(child)
+	}
+}
+
+func writeOut(node *yaml.Node, anchor string) {
+	isAlias := func(n *yaml.Node) bool { return n.Kind == yaml.AliasNode && n.Value == anchor }
+	if i := mergeKey(node); i >= 0 && isAlias(node.Content[i+1]) {
+		flatten(node)
+	}
+	if isAlias(node) {
+		*node = *copyTree(node, true)
+	}
+	for _, child := range node.Content {
+		writeOut(child, anchor)
+	}
+}
 
 // become makes an empty node a block collection.
 func become(node *yaml.Node, kind yaml.Kind) {
@@ -143,12 +176,10 @@ func (e *editor) mapping(pairs ...string) *yaml.Node {
 // drop removes a list's item, and the list with its last.
 func (e *editor) drop(parent manifest.Path, key string, i int) {
 	list := e.reach(parent.To(key))
-	if !e.expanded && hasAnchor(list) {
-		e.expand()
-		list = e.reach(parent.To(key))
-	}
+	e.releaseAll(list.Content[i])
 	if list.Content = slices.Delete(list.Content, i, i+1); len(list.Content) == 0 {
 		owner := e.reach(parent)
+		e.unmerge(owner) // Or a merged list would take this one's place.
 		at := keyIndex(owner, key)
 		owner.Content = slices.Delete(owner.Content, at, at+2)
 	}

@@ -40,8 +40,8 @@ func (s *Sidecar) fragment(list string, containers []any) patch.Object {
 	return spec
 }
 
-// PatchFor is a partial object that adds the sidecar to a workload: a strategic merge
-// patch that server-side apply takes too.
+// PatchFor is a strategic merge patch that adds the sidecar to a workload. It is not for
+// server-side apply, where kubectl would hand it every field of an earlier apply to delete.
 func (s *Sidecar) PatchFor(workload *snapshot.Workload) (patch.Object, error) {
 	spec := &workload.Template.Spec
 	// A patch's order becomes the list's, and the application must stay the first, default container.
@@ -138,22 +138,41 @@ func (s *Sidecar) expression() string {
 		patches = append(patches, appendTo("object.spec.volumes", `"/spec/volumes"`, volumes...))
 	}
 	patches = append(patches, fmt.Sprintf("(object.spec.?restartPolicy.orValue(\"Always\") == \"Always\"\n  ? [JSONPatch{op: \"add\", path: \"/spec/containers/-\", value: %s}]\n  : %s)",
-		cel(s.Container), appendTo("object.spec.initContainers", `"/spec/initContainers"`, cel(s.native()))))
+		withToken(s.Container), appendTo("object.spec.initContainers", `"/spec/initContainers"`, withToken(s.native()))))
 	return strings.Join(conditions, " &&\n") + "\n? " + strings.Join(patches, " +\n  ") + "\n: []\n"
 }
 
+const tokenPath = "/var/run/secrets/kubernetes.io/serviceaccount"
+
+// code is CEL, which literal leaves as it is.
+type code string
+
+// withToken is the container with the application's mount of the service account
+// token. The API server has handed those out by the time that the policy adds it.
+func withToken(container corev1.Container) string {
+	mounts := slices.DeleteFunc(append([]corev1.VolumeMount{}, container.VolumeMounts...), func(m corev1.VolumeMount) bool { return m.MountPath == tokenPath })
+	fields, _ := untyped(container).(map[string]any)
+	fields["volumeMounts"] = code(fmt.Sprintf(`%s + object.spec.containers[0].?volumeMounts.orValue([]).filter(m, m.mountPath == %s)`+
+		`.map(m, {"name": dyn(m.name), "mountPath": dyn(m.mountPath), "readOnly": dyn(true)})`, cel(mounts), cel(tokenPath)))
+	return literal(fields)
+}
+
 // cel writes a value as a CEL literal. Every string is quoted, whatever it holds.
-func cel[T any](value T) string {
+func cel[T any](value T) string { return literal(untyped(value)) }
+
+func untyped[T any](value T) any {
 	decoder := json.NewDecoder(strings.NewReader(shell.JSON(value)))
 	decoder.UseNumber()
 	var decoded any
 	_ = decoder.Decode(&decoded) // It was just encoded.
-	return literal(decoded)
+	return decoded
 }
 
 func literal(value any) string {
 	var parts []string
 	switch v := value.(type) {
+	case code:
+		return string(v)
 	case string:
 		return strconv.QuoteToASCII(v)
 	case []any:

@@ -94,6 +94,13 @@ func (a *Adaptation) moveInPod(t target, port int32) {
 				e.setNumber(path.To(key, "grpc", "port"), port)
 			}
 		}
+		if hooks := container.Lifecycle; hooks != nil {
+			for key, hook := range map[string]*corev1.LifecycleHandler{"postStart": hooks.PostStart, "preStop": hooks.PreStop} {
+				if hook != nil && hook.HTTPGet != nil && isKubeletPort(hook.HTTPGet.Port) {
+					e.setNumber(path.To("lifecycle", key, "httpGet", "port"), port)
+				}
+			}
+		}
 	})
 	if t.Template.Annotations[scrapeAnnotation] == kubeletPort {
 		e.setText(t.spec[:len(t.spec)-1].To("metadata", "annotations", scrapeAnnotation), written)

@@ -72,6 +72,13 @@ func NewSidecar(snap *snapshot.Snapshot, set *appsv1.DaemonSet, logDir string) (
 	if !vendor.Entrypoint && vendor.Config != agents.FluentBit {
 		s.Container.Command, s.Container.Args, s.Container.WorkingDir = main.Command, main.Args, main.WorkingDir
 		s.keepMounts(spec, main.VolumeMounts)
+	} else {
+		// The volumes that it wrote to stay behind.
+		s.Container.SecurityContext.ReadOnlyRootFilesystem = nil
+	}
+	if context := s.Container.SecurityContext; context.RunAsUser != nil && *context.RunAsUser == 0 {
+		// It would otherwise inherit the pod's runAsNonRoot, and never start.
+		context.RunAsNonRoot = new(false)
 	}
 	for _, port := range main.Ports {
 		if port.ContainerPort == fargate.KubeletPort {
@@ -199,6 +206,12 @@ func (s *Sidecar) applyVendor(env []corev1.EnvVar) {
 		}
 		if !slices.ContainsFunc(vendor.DropEnv, func(pattern string) bool { return fargate.Wildcard(pattern, variable.Name) }) {
 			s.setEnv(variable)
+		}
+	}
+	if name := vendor.ServiceEnv; name != "" {
+		// The agent finds a Service by this name only in its own namespace.
+		if service := fargate.Env(&s.Container, name); service != nil && service.Value != "" && fargate.Env(&s.Container, vendor.URLEnv) == nil {
+			s.setEnv(corev1.EnvVar{Name: vendor.URLEnv, Value: fmt.Sprintf(vendor.URL, service.Value+"."+s.set.Namespace)})
 		}
 	}
 	for _, variable := range vendor.Env {

@@ -52,23 +52,35 @@ var compactList = regexp.MustCompile(`(?m)^( *)[\w-]+: *\n( *)- `)
 func (e *editor) yamlText(original string, wanted json.RawMessage) (string, error) {
 	list := compactList.FindStringSubmatch(original)
 	compact := list == nil || list[1] == list[2]
-	before, beforeErr := encodeYAML(e.document.Tree(), compact)
-	after, err := encodeYAML(e.root, compact)
-	if err = errors.Join(beforeErr, err); err != nil {
+	before, beforeErr := encodeYAML(withoutCommentLines(e.document.Tree()), compact)
+	after, afterErr := encodeYAML(withoutCommentLines(e.root), compact)
+	afresh, err := encodeYAML(e.root, compact)
+	if err = errors.Join(beforeErr, afterErr, err); err != nil {
 		return "", err
 	}
+	start := ""
 	if strings.HasPrefix(original, "---") {
-		after, before = "---\n"+after, "---\n"+before
+		start = "---\n"
 	}
 	if !strings.HasSuffix(original, "\n") {
 		original += "\n"
 	}
-	for _, text := range []string{splice(lines(original), lines(before), lines(after)), after} {
+	for _, text := range []string{splice(lines(original), lines(before), lines(after)), start + afresh, start + after} {
 		if file, err := manifest.Parse("", []byte(text)); err == nil && bytes.Equal(file.Documents[0].JSON, wanted) {
 			return text, nil
 		}
 	}
 	return "", errors.New("the edited document does not read back the same")
+}
+
+// withoutCommentLines keeps whole-line comments out of the difference, so that they stay where they are.
+func withoutCommentLines(node *yaml.Node) *yaml.Node {
+	bare := *node
+	bare.HeadComment, bare.FootComment, bare.Content = "", "", nil
+	for _, child := range node.Content {
+		bare.Content = append(bare.Content, withoutCommentLines(child))
+	}
+	return &bare
 }
 
 func encodeYAML(root *yaml.Node, compact bool) (string, error) {
@@ -85,6 +97,16 @@ func lines(text string) []string { return slices.Collect(strings.Lines(text)) }
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 
+// margin is the spaces and list dashes that a line starts with.
+func margin(line string) string { return leadingDashes.FindString(line) }
+
+var leadingDashes = regexp.MustCompile(`^ *(?:- +)*`)
+
+func isComment(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }
+
+// span is a run of lines. The zero value is none.
+type span struct{ from, to int }
+
 // splice applies the difference between before and after to original, of which before
 // is a reformatted copy. It gives "" where a changed line cannot be found.
 func splice(original, before, after []string) string {
@@ -92,43 +114,64 @@ func splice(original, before, after []string) string {
 	var out []string
 	done := 0
 	for _, hunk := range lcs.DiffLines(before, after) {
-		from := -1
+		var at span
 		switch {
-		case hunk.End > hunk.Start || hunk.Start == 0:
-			from = place[hunk.Start]
-		case place[hunk.Start-1] >= 0:
-			from = place[hunk.Start-1] + 1
+		case hunk.End > hunk.Start && place[hunk.Start].to > 0:
+			at = span{place[hunk.Start].from, place[hunk.End-1].to}
+		case hunk.End > hunk.Start:
+		case hunk.Start > 0 && place[hunk.Start-1].to > 0:
+			at = span{place[hunk.Start-1].to, place[hunk.Start-1].to}
 		default:
-			from = place[hunk.Start]
+			at = span{place[hunk.Start].from, place[hunk.Start].from}
 		}
-		to := from
-		if hunk.End > hunk.Start {
-			to = place[hunk.End-1] + 1
-		}
-		if from < done || to < from {
+		if at.to == 0 || at.from < done || at.to < at.from {
 			return ""
 		}
-		out, done = append(out, original[done:from]...), to
-		for _, line := range after[hunk.ReplStart:hunk.ReplEnd] {
-			// A new line moves as far as the nearest line at its depth, or above it, has.
-			shift := 0
-			for i := min(hunk.End, hunk.Start+1) - 1; i >= 0; i-- {
-				if place[i] >= 0 && indentOf(before[i]) <= indentOf(line) && !strings.HasPrefix(strings.TrimSpace(before[i]), "#") {
-					shift = indentOf(original[place[i]]) - indentOf(before[i])
-					break
-				}
+		out, done = append(out, original[done:at.from]...), at.to
+		for _, line := range original[at.from:at.to] {
+			if isComment(line) && !slices.ContainsFunc(before[hunk.Start:hunk.End], isComment) {
+				out = append(out, line)
 			}
-			out = append(out, strings.Repeat(" ", max(0, indentOf(line)+shift))+strings.TrimLeft(line, " "))
+		}
+		// The lines above the new ones, and the first that they replace, as encoded and as written.
+		var encoded, written []string
+		for i := range min(hunk.End, hunk.Start+1) {
+			if place[i].to > 0 {
+				encoded, written = append(encoded, before[i]), append(written, original[place[i].from])
+			}
+		}
+		for i, line := range after[hunk.ReplStart:hunk.ReplEnd] {
+			moved := reindent(line, encoded, written, i == 0 && hunk.End > hunk.Start)
+			out, encoded, written = append(out, moved), append(encoded, line), append(written, moved)
 		}
 	}
 	return strings.Join(append(out, original[done:]...), "")
 }
 
-// align is the line of original that each line of before came from, or -1, and then the end.
-func align(original, before []string) []int {
+// reindent moves a new line as far as the nearest line at its depth, or above it, has moved.
+func reindent(line string, encoded, written []string, replaces bool) string {
+	for i, near := range slices.Backward(encoded) {
+		shift := indentOf(written[i]) - indentOf(near)
+		switch {
+		case line == "\n":
+			return line
+		case near == "\n" || indentOf(near) > indentOf(line):
+			continue
+		case replaces && margin(near) == margin(line):
+			return margin(written[i]) + line[len(margin(line)):]
+		case indentOf(near) < indentOf(line):
+			shift = len(margin(written[i])) - len(margin(near))
+		}
+		return strings.Repeat(" ", max(0, indentOf(line)+shift)) + strings.TrimLeft(line, " ")
+	}
+	return line
+}
+
+// align is the lines of original that each line of before came from, and then the end.
+func align(original, before []string) []span {
 	bare := func(lines []string) (texts []string, numbers []int) {
 		for i, line := range lines {
-			if text := strings.Join(strings.Fields(line), ""); text != "" {
+			if text := strings.ReplaceAll(strings.Join(strings.Fields(line), ""), ",", ""); text != "" {
 				texts, numbers = append(texts, text), append(numbers, i)
 			}
 		}
@@ -136,13 +179,37 @@ func align(original, before []string) []int {
 	}
 	old, oldNumbers := bare(original)
 	encoded, encodedNumbers := bare(before)
-	place := append(slices.Repeat([]int{-1}, len(before)), len(original))
+	place := append(make([]span, len(before)), span{len(original), len(original)})
 	i, j := 0, 0
 	for _, hunk := range append(lcs.DiffLines(old, encoded), lcs.Diff{Start: len(old), End: len(old), ReplStart: len(encoded)}) {
 		for ; i < hunk.Start && j < hunk.ReplStart; i, j = i+1, j+1 {
-			place[encodedNumbers[j]] = oldNumbers[i]
+			place[encodedNumbers[j]] = span{oldNumbers[i], oldNumbers[i] + 1}
+		}
+		// The encoder joins the lines of a long string or of a list in brackets.
+		for i, j = hunk.Start, hunk.ReplStart; j < hunk.ReplEnd; j++ {
+			if run := joinedTo(encoded[j], old[i:hunk.End]); run.to > 0 {
+				place[encodedNumbers[j]] = span{oldNumbers[i+run.from], oldNumbers[i+run.to-1] + 1}
+				i += run.to
+			}
 		}
 		i, j = hunk.End, hunk.ReplEnd
 	}
 	return place
+}
+
+// joinedTo finds the run of parts that make up whole, passing over comments.
+func joinedTo(whole string, parts []string) span {
+	for from := range parts {
+		rest, found := strings.CutPrefix(whole, parts[from])
+		to := from + 1
+		for ; found && rest != "" && to < len(parts); to++ {
+			if !isComment(parts[to]) {
+				rest, found = strings.CutPrefix(rest, parts[to])
+			}
+		}
+		if found && rest == "" {
+			return span{from, to}
+		}
+	}
+	return span{}
 }

@@ -51,6 +51,14 @@ func (s *Sidecar) readRules() []rbacv1.PolicyRule {
 	return kept
 }
 
+// SupportSelector picks what Support and NodesProxy make from a file that holds a patch too.
+const SupportSelector = "app.kubernetes.io/managed-by=kubectl-fargate"
+
+func supportMeta(namespace, name string) metav1.ObjectMeta {
+	key, value, _ := strings.Cut(SupportSelector, "=")
+	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{key: value}}
+}
+
 func rbacType(kind string) metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}
 }
@@ -61,7 +69,7 @@ func (s *Sidecar) Support(namespace, account string) []runtime.Object {
 	var objects []runtime.Object
 	for _, config := range s.Configs {
 		config = config.DeepCopy()
-		config.TypeMeta, config.Namespace = metav1.TypeMeta{APIVersion: corev1.SchemeGroupVersion.String(), Kind: "ConfigMap"}, namespace
+		config.TypeMeta, config.ObjectMeta = metav1.TypeMeta{APIVersion: corev1.SchemeGroupVersion.String(), Kind: "ConfigMap"}, supportMeta(namespace, config.Name)
 		objects = append(objects, config)
 	}
 	rules := s.readRules()
@@ -72,16 +80,16 @@ func (s *Sidecar) Support(namespace, account string) []runtime.Object {
 	if account == "" {
 		subject = rbacv1.Subject{Kind: rbacv1.GroupKind, APIGroup: rbacv1.GroupName, Name: "system:serviceaccounts:" + namespace}
 	}
-	role := metav1.ObjectMeta{Namespace: namespace, Name: s.own("")}
+	role := supportMeta(namespace, s.own(""))
 	return append(objects, &rbacv1.Role{TypeMeta: rbacType("Role"), ObjectMeta: role, Rules: rules}, &rbacv1.RoleBinding{
-		TypeMeta: rbacType("RoleBinding"), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: s.own(account)},
+		TypeMeta: rbacType("RoleBinding"), ObjectMeta: supportMeta(namespace, s.own(account)),
 		RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: role.Name}, Subjects: []rbacv1.Subject{subject},
 	})
 }
 
 // NodesProxy lets the accounts, each "namespace/name", read kubelets through the API server.
 func (s *Sidecar) NodesProxy(accounts []string) []runtime.Object {
-	role := &rbacv1.ClusterRole{TypeMeta: rbacType("ClusterRole"), ObjectMeta: metav1.ObjectMeta{Name: s.own("nodes-proxy")}, Rules: []rbacv1.PolicyRule{{
+	role := &rbacv1.ClusterRole{TypeMeta: rbacType("ClusterRole"), ObjectMeta: supportMeta("", s.own("nodes-proxy")), Rules: []rbacv1.PolicyRule{{
 		APIGroups: []string{""}, Verbs: []string{"get"},
 		Resources: []string{"nodes/healthz", "nodes/metrics", "nodes/pods", "nodes/proxy", "nodes/spec", "nodes/stats"},
 	}}}
@@ -89,7 +97,7 @@ func (s *Sidecar) NodesProxy(accounts []string) []runtime.Object {
 	for _, account := range accounts {
 		namespace, name, _ := strings.Cut(account, "/")
 		objects = append(objects, &rbacv1.ClusterRoleBinding{
-			TypeMeta: rbacType("ClusterRoleBinding"), ObjectMeta: metav1.ObjectMeta{Name: role.Name + ":" + namespace + ":" + name},
+			TypeMeta: rbacType("ClusterRoleBinding"), ObjectMeta: supportMeta("", role.Name+":"+namespace+":"+name),
 			RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role.Name},
 			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: name}},
 		})

@@ -2,7 +2,6 @@ package aws
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -84,18 +83,23 @@ func (c *Client) UpdateTaints(ctx context.Context, group string, set, remove []s
 	return c.started(out.Update, eks.DescribeUpdateInput{NodegroupName: &group})
 }
 
-// Finished reports whether an update has succeeded. One that failed gives its own errors.
+// FailedUpdate is an update that EKS accepted and then gave up, with its own errors.
+type FailedUpdate string
+
+func (f FailedUpdate) Error() string { return string(f) }
+
+// Finished reports whether an update has succeeded. One that failed gives a FailedUpdate.
 func (c *Client) Finished(ctx context.Context, update Update) (bool, error) {
 	out, err := c.eks.DescribeUpdate(ctx, &update.input)
 	if err != nil || out.Update == nil {
 		return false, plain(err)
 	}
 	if status := out.Update.Status; status == types.UpdateStatusFailed || status == types.UpdateStatusCancelled {
-		words := fmt.Sprintf("EKS update %s ended %s", update.ID(), status)
+		words := fmt.Sprintf("EKS update %s ended with status %s", update.ID(), status)
 		for _, detail := range out.Update.Errors {
 			words += "; " + snapshot.Issue{Code: string(detail.ErrorCode), Message: aws.ToString(detail.ErrorMessage), Resources: detail.ResourceIds}.String()
 		}
-		return false, errors.New(words)
+		return false, FailedUpdate(words)
 	}
 	return out.Update.Status == types.UpdateStatusSuccessful, nil
 }

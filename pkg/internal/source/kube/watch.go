@@ -41,6 +41,7 @@ func (c *Client) WatchPods(ctx context.Context, scope snapshot.Scope) *PodWatch 
 		Handler:    cache.ResourceEventHandlerFuncs{AddFunc: signal, DeleteFunc: signal, UpdateFunc: func(_, pod any) { signal(pod) }},
 		ListerWatcher: &cache.ListWatch{
 			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+				options.ResourceVersion = "" // A cache could lack the pod that was applied a moment ago.
 				return c.send(ctx, request(options)).Get()
 			},
 			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {

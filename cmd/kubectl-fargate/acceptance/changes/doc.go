@@ -1,0 +1,2 @@
+// Package changes holds the lab tests of the verbs that write, and of why-pending --watch.
+package changes
