@@ -134,6 +134,9 @@ func (f *adaptFlags) run(a *app) error {
 		a.warn(warning)
 	}
 	_, _, after := f.check(a, adapted)
+	if slices.ContainsFunc(findingsOf(after), func(f v1.Finding) bool { return f.Severity != v1.SeverityInfo }) {
+		a.tell("")
+	}
 	page := render.NewPage(a.ErrOut)
 	page.Findings(after, v1.SeverityError, v1.SeverityWarning)
 	page.Footer(v1.Footer{Ignored: after.Ignored, NotChecked: bundle.Lost})

@@ -11,6 +11,7 @@ import (
 
 	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/render"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 )
 
 type whyPendingFlags struct {
@@ -68,7 +69,7 @@ func (f *whyPendingFlags) run(ctx context.Context, a *app, args []string) error 
 		return f.follow(ctx, c, query, scope)
 	}
 	scope.Unstarted = len(query.Names) == 0
-	selection, err := c.selectPods(ctx, query, scope)
+	selection, err := c.selectPods(ctx, query, scope, snapshot.Events)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func (j *judge) needs(pod *corev1.Pod) (string, bool) {
 	}
 	switch agent.NeededBy {
 	case agents.Everyone:
-		return "nothing stands in for it", true
+		return "no sidecar or other substitute was found", true
 	case agents.NetworkPolicy:
 		if policies := SelectingPolicies(j.snap, pod); len(policies) > 0 {
 			return "NetworkPolicy " + policies[0] + " selects it, and is not enforced", true

@@ -143,6 +143,9 @@ func (e *Engine) WhyPending(selection Selection) *v1.Report {
 			report.Items = append(report.Items, item)
 		}
 	}
+	if len(selection.Targets) == 0 {
+		report.Items = append(report.Items, e.podless(selection.Query)...)
+	}
 	report.Header, report.Footer = e.header(v1.KindReport), e.footer()
 	return report
 }

@@ -24,9 +24,9 @@ type Query struct {
 
 // Selection is the pods that a Query means.
 type Selection struct {
-	Namespace string
-	Pods      []*corev1.Pod
-	Targets   []Target
+	Query
+	Pods    []*corev1.Pod
+	Targets []Target
 }
 
 // Target is a pod or workload that was named.
@@ -86,7 +86,7 @@ func (e *NotFound) Error() string {
 
 // Select resolves a query.
 func Select(snap *snapshot.Snapshot, query Query) (Selection, error) {
-	selection := Selection{Namespace: query.Namespace}
+	selection := Selection{Query: query}
 	for _, pod := range snap.Pods.In(query.Namespace) {
 		if query.Matches(pod.Labels) {
 			selection.Pods = append(selection.Pods, pod)

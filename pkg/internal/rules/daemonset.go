@@ -37,7 +37,7 @@ var DaemonManifest = Rule[*Pod]{
 			return
 		}
 		p.report(daemonSetSkipsFargate.found("it skips Fargate and looks healthy all the same, while pods there go without %s.", agent.Lost).
-			because(fit.Rule, agent.Caveat).fix("The alternative is " + agent.Alternative + "."))
+			because(fit.Rule, agent.Caveat).fix(alternativeTo(agent)))
 	},
 }
 
@@ -79,19 +79,24 @@ func Covered(snap *snapshot.Snapshot, result *coverage.Result) []Finding {
 	return append(findings, finding)
 }
 
+func alternativeTo(agent *agents.Agent) string { return "The alternative: " + agent.Alternative + "." }
+
 func closeGap(snap *snapshot.Snapshot, result *coverage.Result, namespaces []string) shell.Fix {
 	agent, set := result.Agent, result.DaemonSet
-	alternative := "The alternative is " + agent.Alternative + "."
 	switch _, routed := snap.LoggingConfig.Only(); {
 	case agent.Accepts(agents.LogRouter) && routed == snapshot.Found:
 		return useRouter(snap, result)
 	case agent.Accepts(agents.LogRouter):
 		return enableLogging
 	case agent.Sidecar != nil && agent != agents.Unknown:
-		return shell.Do(alternative+" This prints a policy that injects one.", shell.Plugin("sidecar", set.Name, "-n", set.Namespace,
+		// An agent that fails keeps its pod from being Ready, which is no risk to put on CoreDNS unasked.
+		if len(namespaces) > 1 {
+			namespaces = slices.DeleteFunc(namespaces, func(namespace string) bool { return namespace == CoreDNSRef.Namespace })
+		}
+		return shell.Do(alternativeTo(agent)+" This prints a policy that injects one.", shell.Plugin("sidecar", set.Name, "-n", set.Namespace,
 			"--into", strings.Join(namespaces[:min(len(namespaces), 10)], ","), "--policy"))
 	}
-	return shell.Do(fmt.Sprintf("The alternative: %s. To accept the gap, annotate the DaemonSet %s=%s.", agent.Alternative, IgnoreAnnotation, coverageGap.ID))
+	return shell.Do(fmt.Sprintf("%s To accept the gap, annotate the DaemonSet %s=%s.", alternativeTo(agent), IgnoreAnnotation, coverageGap.ID))
 }
 
 // useRouter closes a log gap where the router has a configuration already.

@@ -18,7 +18,7 @@ var (
 	schedulingGated    = anError("scheduling-gated", "The pod has scheduling gates, so no scheduler has looked at it.")
 	daemonSetOnFargate = anError("daemonset-on-fargate", "A DaemonSet tolerates Fargate's taint, and so gets a pod for every Fargate node. None of them ever starts.")
 	toleratesFargate   = anError("tolerates-fargate", "A pod that Fargate did not take tolerated the taint of a Fargate node, and the node refused it. A warning until that happens.")
-	cannotCreatePods   = anError("cannot-create-pods", "A workload that you named has no pod to explain, because a quota or an admission check stops its controller from creating one.")
+	cannotCreatePods   = anError("cannot-create-pods", "A workload has no pod to explain, because a quota or an admission check stops its controller from creating one.")
 )
 
 var gates = Rule[*Pod]{

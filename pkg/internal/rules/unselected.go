@@ -72,7 +72,9 @@ func notCapturedBy(profile *snapshot.Profile, pod *Pod) Finding {
 }
 
 func (p *Pass) withoutProfiles(pod *Pod, compute []string) {
-	if len(p.OtherNodes.All())+len(p.NodePools.All()) > 0 && len(compute) > 0 && !aimsAtFargate(pod) {
+	// A pod that no EC2 node would admit, and that does not ask for one, is more likely meant for Fargate.
+	admitted := fargate.BestFit(&pod.Spec, p.OtherNodes.All()).Fits() || len(p.NodePools.All()) > 0
+	if len(compute) > 0 && (admitted || avoidsFargate(pod)) && !aimsAtFargate(pod) {
 		p.report(waiting(pod, compute).likelyIf(!avoidsFargate(pod)).
 			because("profiles were not read, so one may have been meant to take it"))
 		return
@@ -82,7 +84,7 @@ func (p *Pass) withoutProfiles(pod *Pod, compute []string) {
 	if pod.IsCoreDNS() {
 		fix = fixCoreDNS("Find out whether a profile takes CoreDNS, and restart it if so.")
 	}
-	p.report(notSelected.found("Fargate did not take the pod: no profile selected it when it was created.").likelyIf(!p.OtherNodes.Read()).
+	p.report(notSelected.found("Fargate did not take the pod: no profile selected it when it was created.").likelyIf(!p.OtherNodes.Read() || len(compute) > 0).
 		because("the pod has scheduler "+pod.scheduler()+", not "+fargate.Scheduler,
 			"profiles were not read, so a missing one cannot be told from a wrong label or a late one", pod.quote()).fixedBy(fix))
 }

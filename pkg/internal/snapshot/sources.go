@@ -176,7 +176,7 @@ var origins = []origin{
 	inKube(ClusterRoleBindings, "ClusterRoleBindings", api("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings").global(), func(s *Snapshot) Slot { return &s.ClusterRoleBindings }),
 	inKube(GroupPolicies, "SecurityGroupPolicies", api("vpcresources.k8s.aws/v1beta1", "SecurityGroupPolicy", "securitygrouppolicies").custom(), func(s *Snapshot) Slot { return &s.GroupPolicies }),
 	inKube(NodePools, "Karpenter NodePools", api("karpenter.sh/v1", "NodePool", "nodepools").global().custom(), func(s *Snapshot) Slot { return &s.NodePools }),
-	inKube(PodUse, "live use", api("metrics.k8s.io/v1beta1", "PodMetrics", "pods").custom(), func(s *Snapshot) Slot { return &s.PodMetrics }),
+	inKube(PodUse, "pods' CPU and memory use", api("metrics.k8s.io/v1beta1", "PodMetrics", "pods").custom(), func(s *Snapshot) Slot { return &s.PodMetrics }),
 	inKube(AWSAuth, "the aws-auth ConfigMap", configMaps.named("kube-system", "aws-auth"), func(s *Snapshot) Slot { return &s.AWSAuth }),
 	inKube(LoggingConfig, "the aws-logging ConfigMap", configMaps.named(fargate.LoggingNamespace, fargate.LoggingConfigMap), func(s *Snapshot) Slot { return &s.LoggingConfig }),
 	inKube(LoggingNamespace, "the aws-observability namespace", namespaces.named("", fargate.LoggingNamespace), func(s *Snapshot) Slot { return &s.LoggingNamespace }),

@@ -241,16 +241,21 @@ func OwnerSources(pods []*corev1.Pod) []Source {
 			continue
 		}
 		if source, builtIn := WorkloadSource(controller.Kind); builtIn && !slices.Contains(sources, source) {
-			sources = append(sources, source)
-			switch source {
-			case ReplicaSets:
-				sources = append(sources, Deployments)
-			case Jobs:
-				sources = append(sources, CronJobs)
-			}
+			sources = append(sources, WithOwners(source)...)
 		}
 	}
 	return sources
+}
+
+// WithOwners is a workload source, and that of the workloads that control its kind.
+func WithOwners(source Source) []Source {
+	switch source {
+	case ReplicaSets:
+		return []Source{source, Deployments}
+	case Jobs:
+		return []Source{source, CronJobs}
+	}
+	return []Source{source}
 }
 
 // Selects reports whether a label selector matches. One that is nil or invalid matches nothing.

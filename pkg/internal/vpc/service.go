@@ -55,6 +55,11 @@ func (t *tracer) toService() {
 	public := func(t *tracer) { t.byPublicName(endpoints) }
 	switch resolver := t.resolver(); {
 	case resolver.amazon:
+		for _, source := range []snapshot.Source{snapshot.VPCs, snapshot.DHCP} {
+			if !t.Slot(source).State().Read() {
+				t.missing(source, "") // Another resolver may not know the private name.
+			}
+		}
 		private(t)
 	case t.isolated():
 		t.block(Block{Cause: BrokenDNS, Doubtful: !resolver.public, Fix: t.amazonDNSFix(),

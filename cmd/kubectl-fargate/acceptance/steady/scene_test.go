@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-fargate/kubectl-fargate/hack/lab"
 	"github.com/kubectl-fargate/kubectl-fargate/hack/labtest"
@@ -53,9 +54,21 @@ func startScene(t lab.TB) *lab.Lab {
 
 	l.Set(func(s *lab.Settings) { s.Stalled, s.VCPUUsage = true, 12 })
 	l.Apply(labtest.Deployment("batch", "slow", 1, ""))
-	l.WaitPods("batch", "app=slow", 1, func(*corev1.Pod) bool { return true })
+	// With a time-out on record, its finding does not change as it ages.
+	slow := l.WaitPods("batch", "app=slow", 1, func(*corev1.Pod) bool { return true })[0]
+	timedOut := lab.FailedScheduling(&slow, "Pod provisioning timed out (will retry) for pod")
+	if _, err := l.Client.CoreV1().Events("batch").Create(t.Context(), timedOut, metav1.CreateOptions{}); err != nil {
+		t.Fatalf("%v", err)
+	}
 	return l
 }
 
 // words splits a command line that has no quotes.
 func words(line string, more ...string) []string { return append(strings.Fields(line), more...) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -61,6 +61,7 @@ func (c *Client) configure(ctx context.Context) error {
 		defer func() { <-slots }()
 		return next.HandleInitialize(ctx, in)
 	})
+	metadata := quickMetadata{sync.OnceValue(func() *imds.Client { return imds.NewFromConfig(c.config) })}
 	var err error
 	c.config, err = config.LoadDefaultConfig(ctx,
 		config.WithRegion(c.Identity.Region), config.WithSharedConfigProfile(c.Identity.AWSProfile), config.WithLogger(logging.Nop{}),
@@ -69,7 +70,7 @@ func (c *Client) configure(ctx context.Context) error {
 				return "", errors.New("the profile asks for an MFA code; export its credentials with aws configure export-credentials")
 			}
 		}),
-		config.WithEC2RoleCredentialOptions(func(o *ec2rolecreds.Options) { o.Client = quickMetadata{o.Client} }),
+		config.WithEC2RoleCredentialOptions(func(o *ec2rolecreds.Options) { o.Client = metadata }),
 		config.WithRetryer(func() aws.Retryer {
 			return retry.NewStandard(func(o *retry.StandardOptions) {
 				o.MaxAttempts, o.RateLimiter = 4, ratelimit.None
@@ -96,15 +97,14 @@ func (c *Client) configure(ctx context.Context) error {
 	return nil
 }
 
-type quickMetadata struct {
-	client ec2rolecreds.GetMetadataAPIClient
-}
+// quickMetadata makes its client at first use, when the configuration that it needs has been loaded.
+type quickMetadata struct{ client func() *imds.Client }
 
 func (q quickMetadata) GetMetadata(ctx context.Context, in *imds.GetMetadataInput, options ...func(*imds.Options)) (*imds.GetMetadataOutput, error) {
 	// The SDK has read the whole answer by the time that the call returns.
 	ctx, cancel := context.WithTimeout(ctx, metadataTimeout)
 	defer cancel()
-	return q.client.GetMetadata(ctx, in, options...)
+	return q.client().GetMetadata(ctx, in, options...)
 }
 
 // connect finds the cluster, once. The kubeconfig's role is the second try, as it

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"path"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -35,6 +36,9 @@ type Client struct {
 	timeout time.Duration
 	// ChunkSize is the size of a page; 0 turns paging off.
 	ChunkSize int64
+
+	// A server that has timed out and never answered is not waited for again.
+	answered, timedOut atomic.Bool
 }
 
 // New makes a client. It sends nothing.
@@ -66,9 +70,19 @@ func (c *Client) request(method string, resource *snapshot.Resource, namespace, 
 }
 
 func (c *Client) send(ctx context.Context, request *rest.Request) rest.Result {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	timeout := c.timeout
+	if c.timedOut.Load() && !c.answered.Load() {
+		timeout = 0
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return request.Do(ctx)
+	result := request.Do(ctx)
+	if errors.Is(result.Error(), context.DeadlineExceeded) {
+		c.timedOut.Store(true)
+	} else {
+		c.answered.Store(true)
+	}
+	return result
 }
 
 // get sends a read again after a fault that tends to pass.

@@ -5,6 +5,19 @@
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: aws-observability, labels: {aws-observability: enabled}}}
 ---
+# It comes before the pods, so that they all start with the log router.
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: aws-logging, namespace: aws-observability}
+data:
+  output.conf: |
+    # The old password was PLANTED-logging-comment
+    [OUTPUT]
+        Name es
+        Match *
+        Host search.example
+        HTTP_Passwd PLANTED-logging
+---
 {apiVersion: v1, kind: Secret, metadata: {name: database, namespace: shop}, stringData: {password: PLANTED-secret}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: shop}, data: {password: PLANTED-configmap}}
@@ -72,18 +85,6 @@ spec: {type: LoadBalancer, selector: {app: api}, ports: [{port: 80}]}
 {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: api, namespace: shop}, spec: {maxUnavailable: 0, selector: {matchLabels: {app: api}}}}
 ---
 {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: closed, namespace: shop}, spec: {podSelector: {}}}
----
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: aws-logging, namespace: aws-observability}
-data:
-  output.conf: |
-    # The old password was PLANTED-logging-comment
-    [OUTPUT]
-        Name es
-        Match *
-        Host search.example
-        HTTP_Passwd PLANTED-logging
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -1,0 +1,192 @@
+//go:build lab
+
+package steady
+
+import (
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/kubectl-fargate/kubectl-fargate/hack/lab"
+	"github.com/kubectl-fargate/kubectl-fargate/hack/labtest"
+)
+
+// fault is something that goes wrong under a verb.
+type fault struct {
+	name      string
+	kube, aws lab.Fault
+	// only narrows the Kubernetes fault.
+	only func(lab.Request) bool
+	// passing faults must leave no trace in the output.
+	passing bool
+	flags   []string
+}
+
+func isList(r lab.Request) bool { return r.Verb == "list" }
+
+func notFound(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+	w.Header().Set("X-Amzn-Errortype", "ResourceNotFoundException")
+	http.Error(w, `{"message":"No cluster found"}`, http.StatusNotFound)
+}
+
+// faults is made afresh for each run, as some of them count.
+func faults() []fault {
+	impatient := []string{"--request-timeout=2s"}
+	return []fault{
+		{name: "one 429", kube: lab.Throttle().Times(1), only: isList, passing: true},
+		{name: "one 500", kube: lab.ServerError().Times(1), only: isList, passing: true},
+		{name: "one list cut short", kube: lab.Cut().Times(1), only: isList, passing: true},
+		{name: "an expired list token", kube: lab.ExpireContinue(1), passing: true},
+		{name: "one item a page", kube: lab.OnePerPage(), aws: lab.OnePerPage(), passing: true},
+		{name: "AWS throttles for a moment", aws: lab.Throttle().Times(2), passing: true},
+		{name: "429 on pods", kube: lab.Throttle(), only: lab.Resource("pods")},
+		{name: "500 on everything", kube: lab.ServerError()},
+		{name: "every list cut short", kube: lab.Cut(), only: isList},
+		{name: "an expired Kubernetes token", kube: lab.ExpiredCredentials()},
+		{name: "Kubernetes hangs", kube: lab.Hang(), flags: impatient},
+		{name: "AWS hangs", aws: lab.Hang(), flags: impatient},
+		{name: "AWS throttles", aws: lab.Throttle()},
+		{name: "AWS fails", aws: lab.ServerError()},
+		{name: "expired AWS credentials", aws: lab.ExpiredCredentials()},
+		{name: "empty AWS replies", aws: lab.Empty()},
+		{name: "AWS replies with nil fields", aws: lab.Hollow()},
+		{name: "a cluster that is not EKS", aws: notFound},
+	}
+}
+
+// baseline is a verb's run without a fault.
+type baseline struct {
+	lab.Result
+	resources []string
+	callsAWS  bool
+}
+
+func baselineOf(t *testing.T, verb string) baseline {
+	t.Helper()
+	l := shared.View(t)
+	base := baseline{Result: invoke(l, verb), callsAWS: len(l.AWS.Requests()) > 0}
+	if base.Code > 1 {
+		t.Fatalf("it fails with no fault: %s", base.Result)
+	}
+	for _, request := range l.Kube.Requests() {
+		if request.Resource != "" && !slices.Contains(base.resources, request.Resource) {
+			base.resources = append(base.resources, request.Resource)
+		}
+	}
+	return base
+}
+
+func TestFaults(t *testing.T) {
+	t.Parallel()
+	for _, verb := range everyVerb {
+		t.Run(verb, func(t *testing.T) {
+			t.Parallel()
+			base, table := baselineOf(t, verb), faults()
+			for _, resource := range base.resources {
+				table = append(table, fault{name: resource + " forbidden", kube: lab.Deny(), only: lab.Resource(resource)})
+			}
+			for _, f := range table {
+				if f.kube == nil && !base.callsAWS {
+					continue
+				}
+				t.Run(f.name, func(t *testing.T) {
+					t.Parallel()
+					l := shared.View(t)
+					if f.kube != nil {
+						l.Kube.Inject(f.only, f.kube)
+					}
+					if f.aws != nil {
+						l.AWS.Inject(nil, f.aws)
+					}
+					result := invoke(l, verb, f.flags...)
+					if f.passing && (result.Code != base.Code || result.Stdout != base.Stdout) {
+						t.Errorf("it left a trace: %s\n%s", firstDifference(base.Stdout, result.Stdout), result.Stderr)
+					}
+					wantHonest(t, l, verb, base.Result, result)
+				})
+			}
+		})
+	}
+}
+
+// fallbacks stand in for a cause that could not be read.
+var fallbacks = []string{"not-selected ", "provisioning-stalled "}
+
+// wantHonest holds a run to this: it fails with a message, or it says nothing
+// new, and admits to a gap wherever it says less.
+func wantHonest(t *testing.T, l *lab.Lab, verb string, base, got lab.Result) {
+	t.Helper()
+	if writes := len(l.Kube.Writes()) + len(l.AWS.Writes()); writes > 0 || got.Code < 0 || got.Code > 2 || strings.Contains(got.Stderr, "goroutine ") {
+		t.Fatalf("%d writes, and %s", writes, got)
+	}
+	switch {
+	case got.Code == 2:
+		labtest.Contains(t, got.Stderr, "error: ")
+	case got.Stdout == base.Stdout:
+	case slices.Contains(reporting, verb):
+		before, after := digestOf(t, base), digestOf(t, got)
+		if len(after.NotChecked) <= len(before.NotChecked) {
+			t.Errorf("the report differs, and admits to no gap: %s", firstDifference(base.Stdout, got.Stdout))
+		}
+		for _, finding := range after.findings() {
+			if !slices.Contains(before.findings(), finding) && !slices.ContainsFunc(fallbacks, func(id string) bool { return strings.HasPrefix(finding, id) }) {
+				t.Errorf("a new finding: %s", finding)
+			}
+		}
+	default:
+		said := strings.ToLower(strings.Join(strings.Fields(got.Stderr), " "))
+		if !slices.ContainsFunc([]string{"not checked", "not read", "not known to be gone"}, func(words string) bool { return strings.Contains(said, words) }) {
+			t.Errorf("the output differs, and admits to no gap: %s\n%s", firstDifference(base.Stdout, got.Stdout), got.Stderr)
+		}
+	}
+}
+
+func TestCtrlC(t *testing.T) {
+	t.Parallel()
+	for _, verb := range everyVerb {
+		t.Run(verb, func(t *testing.T) {
+			t.Parallel()
+			l, asked := shared.View(t), make(chan struct{})
+			signal := lab.Before(sync.OnceFunc(func() { close(asked) }))
+			l.Kube.Inject(nil, signal)
+			l.Kube.Inject(nil, lab.Hang())
+			var stdout, stderr strings.Builder
+			cmd := l.Command(plugin, words(verb, "--request-timeout=1h")...)
+			cmd.Dir, cmd.Stdout, cmd.Stderr = l.Home, &stdout, &stderr
+			must(t, cmd.Start())
+			<-asked
+			must(t, cmd.Process.Signal(os.Interrupt))
+			if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 2 || stdout.Len() > 0 || stderr.String() != "error: interrupted\n" {
+				t.Errorf("%v\nstdout: %s\nstderr: %s", err, &stdout, &stderr)
+			}
+		})
+	}
+}
+
+func TestOutputThatCannotBeWritten(t *testing.T) {
+	t.Parallel()
+	for _, verb := range everyVerb {
+		t.Run(verb, func(t *testing.T) {
+			t.Parallel()
+			reader, closedPipe, err := os.Pipe()
+			must(t, err)
+			must(t, reader.Close())
+			readOnly, err := os.Open(os.DevNull)
+			must(t, err)
+			// As for any Unix tool, a pipe that has closed ends it by SIGPIPE.
+			for out, status := range map[*os.File]int{closedPipe: -1, readOnly: 2} {
+				l := shared.View(t)
+				var stderr strings.Builder
+				cmd := l.Command(plugin, words(verb)...)
+				cmd.Dir, cmd.Stdout, cmd.Stderr = l.Home, out, &stderr
+				if err := cmd.Run(); cmd.ProcessState.ExitCode() != status || strings.Contains(stderr.String(), "goroutine ") {
+					t.Errorf("want status %d, got %v: %s", status, err, &stderr)
+				}
+				must(t, out.Close())
+			}
+		})
+	}
+}

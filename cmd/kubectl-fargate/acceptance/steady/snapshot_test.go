@@ -1,0 +1,124 @@
+//go:build lab
+
+package steady
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kubectl-fargate/kubectl-fargate/hack/lab"
+	"github.com/kubectl-fargate/kubectl-fargate/hack/labtest"
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+)
+
+func takeSnapshot(t *testing.T, l *lab.Lab, flags ...string) (folder string, result lab.Result) {
+	t.Helper()
+	folder = filepath.Join(t.TempDir(), "a snapshot")
+	return folder, labtest.Fargate(t, l, 0, append([]string{"snapshot", "--output-directory", folder}, flags...)...)
+}
+
+func TestSnapshotGivesTheSameReports(t *testing.T) {
+	t.Parallel()
+	for name, denied := range map[string]struct{ resources, actions []string }{
+		"with every right":                 {},
+		"without some Kubernetes rights":   {resources: []string{"events", "persistentvolumes", "networkpolicies", "configmaps"}},
+		"without some AWS rights":          {actions: []string{"ec2:DescribeRouteTables", "iam:SimulatePrincipalPolicy", "eks:DescribeNodegroup", "pricing:*"}},
+		"without nodes and any AWS rights": {[]string{"nodes"}, []string{"*"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			l := shared.View(t)
+			l.Kube.Inject(lab.Resource(denied.resources...), lab.Deny())
+			l.AWS.Inject(lab.Action(denied.actions...), lab.Deny())
+			folder, saved := takeSnapshot(t, l, "-A")
+			if warned := strings.Contains(saved.Stderr, "partial"); warned != (len(denied.resources)+len(denied.actions) > 0) {
+				t.Errorf("a warning belongs to a partial read alone: %s", saved)
+			}
+			offline := shared.View(t).With("KUBECONFIG=", "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=")
+			for _, verb := range append(slices.Clone(reporting), "taint-ng") {
+				args := words(strings.Replace(verb, " --live", "", 1), "--from", folder)
+				if verb != "taint-ng" {
+					args = append(args, "-o", "json")
+				}
+				live, replayed := invoke(l, verb), offline.Run(plugin, args...)
+				if live.Code != replayed.Code || live.Stdout != replayed.Stdout {
+					t.Errorf("%s: status %d live and %d from the snapshot; %s\n%s", verb, live.Code, replayed.Code, firstDifference(live.Stdout, replayed.Stdout), replayed.Stderr)
+				}
+			}
+			if asked := len(offline.Kube.Requests()) + len(offline.AWS.Requests()); asked > 0 {
+				t.Errorf("--from made %d requests", asked)
+			}
+		})
+	}
+}
+
+func TestSnapshotHoldsNoSecret(t *testing.T) {
+	t.Parallel()
+	l := shared.View(t)
+	planted := regexp.MustCompile(`PLANTED[\w-]*`)
+	scene, err := os.ReadFile("testdata/scene.yaml")
+	must(t, err)
+	// They are in the cluster, so their absence from the files is the snapshot's doing.
+	stored := l.Kubectl("get", "-f", "testdata/scene.yaml", "-o", "json")
+	labtest.Contains(t, stored, append(planted.FindAllString(string(scene), -1), "last-applied-configuration")...)
+
+	folder, _ := takeSnapshot(t, l, "-A")
+	names, err := filepath.Glob(filepath.Join(folder, "*"))
+	must(t, err)
+	var saved string
+	for _, name := range append(names, folder) {
+		info, err := os.Stat(name)
+		must(t, err)
+		if info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s has mode %s", name, info.Mode())
+		}
+		if !info.IsDir() {
+			content, err := os.ReadFile(name)
+			must(t, err)
+			saved += string(content)
+		}
+	}
+	labtest.Contains(t, saved, "registry.example/api", "PASSWORD", "aws-logging", "formatVersion: 1")
+	if leaked := regexp.MustCompile(`PLANTED[\w-]*|last-applied-configuration|managedFields|"Secret(List)?"`).FindAllString(saved, -1); len(leaked) > 0 {
+		t.Errorf("the snapshot holds %q", leaked)
+	}
+	for _, request := range l.Kube.Requests() {
+		if request.Resource == "secrets" || request.Resource == "configmaps" && (request.Verb != "get" || request.Name == "settings") {
+			t.Errorf("it asked for %s", request)
+		}
+	}
+	labtest.Contains(t, labtest.Fargate(t, l, 2, "snapshot", "-A", "--output-directory", folder).Stderr, "exists already")
+}
+
+func TestSnapshotOfANamespaceSaysWhatItLacks(t *testing.T) {
+	t.Parallel()
+	l := shared.View(t)
+	folder, _ := takeSnapshot(t, l, "-n", "shop")
+	live, replayed := labtest.Fargate(t, l, 1, words("why-pending -n shop -o json")...), labtest.Fargate(t, l, 1, words("why-pending -o json --from", folder)...)
+	if live.Stdout != replayed.Stdout {
+		t.Error(firstDifference(live.Stdout, replayed.Stdout))
+	}
+	labtest.Contains(t, labtest.Fargate(t, l, 2, words("why-pending -n batch --from", folder)...).Stderr, "outside namespace shop")
+}
+
+func TestClusterInfoDump(t *testing.T) {
+	t.Parallel()
+	l, folder := shared.View(t), t.TempDir()
+	l.Kubectl("cluster-info", "dump", "--all-namespaces", "--output-directory", folder)
+	report := labtest.JSON[v1.Report](t, l, "why-pending", "--from", folder)
+	for _, id := range []v1.FindingID{"host-network", "not-selected", "provisioning-stalled"} {
+		if labtest.Find(report, id) == nil {
+			t.Errorf("want %s in %+v", id, report)
+		}
+	}
+	if !slices.Contains(report.NotChecked, v1.NotChecked{What: "Fargate profiles", Reason: "not in the files"}) {
+		t.Errorf("a dump has no profiles, yet the gaps are %v", report.NotChecked)
+	}
+	if covered := labtest.JSON[v1.Coverage](t, l, "coverage", "--from", folder); len(covered.Items) != 1 || covered.Items[0].Object.Name != "fluent-bit" {
+		t.Errorf("coverage gives %+v", covered)
+	}
+}

@@ -1,0 +1,46 @@
+package diagnose
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// podless reports the workloads that cannot create their pods, and so have none
+// to be found pending. Their events say which kinds are worth reading.
+func (e *Engine) podless(query Query) []v1.Item {
+	e.fetch([]snapshot.Source{snapshot.Events})
+	e.need(query.Namespace, snapshot.Events)
+	var suspects []v1.ObjectReference
+	var sources []snapshot.Source
+	for _, event := range e.Snapshot.Events.In(query.Namespace) {
+		about := event.InvolvedObject
+		if source, builtIn := snapshot.WorkloadSource(about.Kind); builtIn && event.Reason == "FailedCreate" {
+			suspects = append(suspects, v1.ObjectReference{Kind: about.Kind, Namespace: event.Namespace, Name: about.Name})
+			sources = append(sources, snapshot.WithOwners(source)...)
+		}
+	}
+	if len(suspects) == 0 {
+		return nil
+	}
+	e.fetch(sources)
+	e.use(sources...)
+	var found items
+	events := e.Snapshot.IndexEvents()
+	for _, ref := range suspects {
+		workload, presence := e.Snapshot.Workload(ref)
+		if presence != snapshot.Found || workload.Template == nil || !query.Matches(workload.Template.Labels) {
+			continue
+		}
+		if owner := metav1.GetControllerOfNoCopy(workload.Meta); snapshot.Controlled(workload.Meta) {
+			ref.Kind, ref.Name = owner.Kind, owner.Name
+		}
+		_, reported := found.index[ref]
+		if finding, failing := rules.CannotCreate([]*snapshot.Workload{workload}, events); failing && !reported {
+			found.add(v1.Item{Object: ref, Findings: e.publish(ref, []rules.Finding{finding}, e.metasAt(ref), nil)})
+		}
+	}
+	return found.list
+}
