@@ -24,6 +24,11 @@ func (e *Engine) Profiles(profiles []*snapshot.Profile, detail bool) *v1.Profile
 	report := &v1.Profiles{Items: []v1.ProfileItem{}}
 	for _, profile := range profiles {
 		item := e.profileItem(profile)
+		for i, id := range profile.Subnets {
+			if subnet, presence := snap.Subnets.Named(id); presence == snapshot.Found {
+				item.Subnets[i].Zone, item.Subnets[i].FreeAddresses = subnet.Zone, subnet.Free
+			}
+		}
 		held := slices.DeleteFunc(slices.Clone(snap.Pods.All()), func(pod *corev1.Pod) bool {
 			return !fargate.Captured(pod) || pod.Labels[fargate.ProfileLabel] != profile.Name || fargate.Finished(pod)
 		})
@@ -67,11 +72,7 @@ func (e *Engine) profileItem(profile *snapshot.Profile) v1.ProfileItem {
 		item.Selectors = append(item.Selectors, v1.ProfileSelector{Namespace: selector.Namespace, Labels: selector.Labels})
 	}
 	for _, id := range profile.Subnets {
-		listed := v1.ProfileSubnet{ID: id}
-		if subnet, presence := e.Snapshot.Subnets.Named(id); presence == snapshot.Found {
-			listed.Zone, listed.FreeAddresses = subnet.Zone, subnet.Free
-		}
-		item.Subnets = append(item.Subnets, listed)
+		item.Subnets = append(item.Subnets, v1.ProfileSubnet{ID: id})
 	}
 	for _, other := range e.Snapshot.Profiles.All() {
 		if other != profile && other.Status == snapshot.Active && other.Overlaps(profile) {

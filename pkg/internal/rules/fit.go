@@ -125,7 +125,8 @@ var size = Rule[*Pod]{Kinds: kinds(tooLarge), Check: func(p *Pass, pod *Pod) {
 			text.Number(fargate.ResourcesOf(requests).Size().VCPU), requests.Memory(), largest).
 			because("Fargate adds 256Mi of memory to the requests")
 	case storage.Cmp(*resource.NewQuantity(fargate.MaxEphemeralStorage, resource.BinarySI)) > 0:
-		finding = tooLarge.found("the pod asks for %s of ephemeral storage, and Fargate gives at most 175Gi.", storage)
+		finding = tooLarge.found("the pod asks for %s of ephemeral storage, and Fargate gives at most 175Gi.", storage).
+			because("that is the sum of its containers' ephemeral-storage requests")
 	case pod.said(fargate.TooLarge) && len(requests) > 0 && pod.Message == fargate.Condition(pod.Pod, corev1.PodScheduled).Message:
 		finding = tooLarge.found("Fargate finds the pod's %s vCPU and %s of memory too large.", requests.Cpu(), requests.Memory())
 	default:

@@ -59,7 +59,8 @@ var LoggingConfig = Rule[*Fleet]{
 		sure := slices.IndexFunc(faults, func(fault fargate.LoggingFault) bool { return !fault.Unsure })
 		first := faults[max(sure, 0)]
 		finding := loggingInvalid.found("the log router's configuration is not valid: in %s, %s.", first.Key, first.Problem).
-			on(loggingRef).likelyIf(sure < 0).at("data." + first.Key).fix("Correct it. Pods pick it up when they are recreated.")
+			on(loggingRef).likelyIf(sure < 0).at("data." + first.Key).
+			because("Fargate starts a pod with logging off when the ConfigMap breaks one of its rules").fix("Correct it. Pods pick it up when they are recreated.")
 		for _, fault := range faults {
 			if fault != first {
 				finding = finding.because("in " + fault.Key + ", " + fault.Problem)

@@ -218,7 +218,8 @@ func otherWait(pod *Pod, isYoung bool, describe shell.Command) Finding {
 	for _, status := range pod.statuses() {
 		switch state := status.State; {
 		case state.Waiting != nil && state.Waiting.Reason != "ContainerCreating" && state.Waiting.Reason != "PodInitializing":
-			finding := containerStart.found("container %s does not start: %s.", status.Name, state.Waiting.Reason).because(state.Waiting.Message)
+			finding := containerStart.found("container %s does not start: %s.", status.Name, state.Waiting.Reason).
+				because("the kubelet says: " + cmp.Or(state.Waiting.Message, state.Waiting.Reason))
 			if last := status.LastTerminationState.Terminated; last != nil {
 				return finding.because(strings.TrimSpace(fmt.Sprintf("it last exited with status %d %s", last.ExitCode, last.Message))).
 					fix("Read why it exits.", logs(status.Name).With("--previous"))

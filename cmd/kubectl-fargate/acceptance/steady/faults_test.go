@@ -18,8 +18,9 @@ import (
 type fault struct {
 	name      string
 	kube, aws lab.Fault
-	// only narrows the Kubernetes fault.
-	only func(lab.Request) bool
+	// only narrows the Kubernetes fault, and action the one in AWS.
+	only   func(lab.Request) bool
+	action string
 	// passing faults must leave no trace in the output.
 	passing bool
 	flags   []string
@@ -60,21 +61,23 @@ func faults() []fault {
 // baseline is a verb's run without a fault.
 type baseline struct {
 	lab.Result
-	resources []string
-	callsAWS  bool
+	resources, actions []string
 }
 
 func baselineOf(t *testing.T, verb string) baseline {
 	t.Helper()
 	l := shared.View(t)
-	base := baseline{Result: invoke(l, verb), callsAWS: len(l.AWS.Requests()) > 0}
+	base := baseline{Result: invoke(l, verb)}
 	if base.Code > 1 {
 		t.Fatalf("it fails with no fault: %s", base.Result)
 	}
 	for _, request := range l.Kube.Requests() {
-		if request.Resource != "" && !slices.Contains(base.resources, request.Resource) {
-			base.resources = append(base.resources, request.Resource)
+		if request.Resource != "" {
+			base.resources = distinct(append(base.resources, request.Resource))
 		}
+	}
+	for _, call := range l.AWS.Requests() {
+		base.actions = distinct(append(base.actions, call.Action))
 	}
 	return base
 }
@@ -88,8 +91,11 @@ func TestFaults(t *testing.T) {
 			for _, resource := range base.resources {
 				table = append(table, fault{name: resource + " forbidden", kube: lab.Deny(), only: lab.Resource(resource)})
 			}
+			for _, action := range base.actions {
+				table = append(table, fault{name: action + " empty", aws: lab.Empty(), action: action})
+			}
 			for _, f := range table {
-				if f.kube == nil && !base.callsAWS {
+				if f.kube == nil && len(base.actions) == 0 {
 					continue
 				}
 				t.Run(f.name, func(t *testing.T) {
@@ -99,7 +105,7 @@ func TestFaults(t *testing.T) {
 						l.Kube.Inject(f.only, f.kube)
 					}
 					if f.aws != nil {
-						l.AWS.Inject(nil, f.aws)
+						l.AWS.Inject(lab.Action(cmp.Or(f.action, "*")), f.aws)
 					}
 					result := invoke(l, verb, f.flags...)
 					if f.passing && (result.Code != base.Code || result.Stdout != base.Stdout) {
@@ -112,8 +118,8 @@ func TestFaults(t *testing.T) {
 	}
 }
 
-// fallbacks stand in for a cause that could not be read.
-var fallbacks = []string{"not-selected ", "provisioning-stalled "}
+// fallbacks stand in for a cause that could not be read. For a template, pvc-unbound says that its storage is not known.
+var fallbacks = []string{"not-selected ", "provisioning ", "provisioning-stalled ", "pvc-unbound StatefulSet "}
 
 // wantHonest holds a run to this: it fails with a message, or it says nothing
 // new, and admits to a gap wherever it says less.

@@ -43,7 +43,7 @@ var uses = []struct {
 		"fluent-bit --into kinds --for rs/running",
 	}},
 	{"snapshot", []string{"-A --output-directory snapshot"}},
-	{"retry", []string{"-A --yes --timeout=3s"}},
+	{"retry", []string{"-A --yes --timeout=3s", "unpulled -n kinds --yes"}},
 	{"enable-logging", []string{"--overwrite --yes", "--log-group=/unlabelled --overwrite --yes", "--log-group=/first --yes"}},
 	{"taint-ng", []string{"", "workers team=ml:NoSchedule --force --dry-run=client", "workers team=ml:PreferNoSchedule --yes"}},
 	{"fix-coredns", []string{"--no-aws --dry-run=server", "--move --create-profile --yes --timeout=8s"}},
@@ -52,7 +52,7 @@ var uses = []struct {
 // grow adds what the shared scene lacks: every kind of owner and agent, and a pull that fails.
 func grow(t *testing.T, l *lab.Lab) {
 	t.Helper()
-	l.Set(func(s *lab.Settings) { s.Stalled, s.VCPUQuota = false, 0 })
+	l.Set(func(s *lab.Settings) { s.Stalled, s.VCPUQuota, s.VCPUUsage = false, 0, 1 })
 	l.CreateProfile(lab.Profile{Name: "kinds", Selectors: lab.Namespaces("kinds")})
 	manifests := "{apiVersion: v1, kind: Namespace, metadata: {name: kinds}}\n"
 	object := func(apiVersion, kind, name, selector, spec string) {
@@ -113,6 +113,9 @@ func TestThePermissionsPageIsWhatTheVerbsCall(t *testing.T) {
 			prepare(scene, line)
 			t.Log(use.verb, line, invoke(l, use.verb+" "+line+" ").Stderr)
 		}
+		if wrote := len(l.Kube.Writes())+len(l.AWS.Writes()) > 0; wrote != strings.Contains(strings.Join(use.lines, " "), "--yes") {
+			t.Errorf("%s wrote: %t", use.verb, wrote)
+		}
 		fmt.Fprintf(&generated, "\n## %s\n\n```yaml\n%s```\n", use.verb, roleFor(use.verb, l.Kube.Requests()))
 		if calls := l.AWS.Requests(); len(calls) > 0 {
 			fmt.Fprintf(&generated, "\n```json\n%s```\n", policyFor(calls))
@@ -165,7 +168,7 @@ func roleFor(verb string, requests []lab.Request) string {
 	return role
 }
 
-// policyFor is the least IAM policy that allows the calls, a service to a line.
+// policyFor is the least IAM policy that allows the calls.
 func policyFor(calls []lab.Call) string {
 	byService := map[string][]string{}
 	for _, call := range calls {
@@ -178,7 +181,9 @@ func policyFor(calls []lab.Call) string {
 	}
 	var lines []string
 	for _, service := range slices.Sorted(maps.Keys(byService)) {
-		lines = append(lines, "  "+strings.Join(distinct(byService[service]), ", "))
+		for some := range slices.Chunk(distinct(byService[service]), 3) {
+			lines = append(lines, "  "+strings.Join(some, ", "))
+		}
 	}
 	return `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Resource": "*", "Action": [` + "\n" + strings.Join(lines, ",\n") + "\n]}]}\n"
 }

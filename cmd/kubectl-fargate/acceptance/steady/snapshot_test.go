@@ -45,6 +45,9 @@ func TestSnapshotGivesTheSameReports(t *testing.T) {
 					args = append(args, "-o", "json")
 				}
 				live, replayed := invoke(l, verb), offline.Run(plugin, args...)
+				if strings.Contains(verb, "--live") && live.Code == 2 {
+					continue // --live insists on profiles, and has no counterpart for files.
+				}
 				if live.Code != replayed.Code || live.Stdout != replayed.Stdout {
 					t.Errorf("%s: status %d live and %d from the snapshot; %s\n%s", verb, live.Code, replayed.Code, firstDifference(live.Stdout, replayed.Stdout), replayed.Stderr)
 				}

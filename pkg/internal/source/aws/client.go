@@ -135,7 +135,7 @@ func (c *Client) findCluster(ctx context.Context) error {
 	switch {
 	case isNotFound(c.described):
 		return fmt.Errorf("these AWS credentials see no cluster %s in %s; check --aws-profile and --region", c.Identity.ClusterName, c.Identity.Region)
-	case isSignedOut(c.described) || isUnreachable(c.described):
+	case isSignedOut(c.described) || isUnreachable(c.described) || errors.Is(c.described, errEmpty):
 		return errors.New(causeOf(c.described))
 	case c.described != nil:
 		return nil

@@ -117,7 +117,12 @@ func collect[Page, Options, Item any](ctx context.Context, pages paginator[Page,
 		if n == mostPages {
 			return nil, errors.New("AWS sent too many pages")
 		}
-		all = append(all, items(page)...)
+		// AWS sends a list even when it has no items, so a reply without one does not say "none".
+		listed := items(page)
+		if listed == nil {
+			return nil, errEmpty
+		}
+		all = append(all, listed...)
 	}
 	return all, nil
 }

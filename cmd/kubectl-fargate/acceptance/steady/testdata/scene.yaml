@@ -1,7 +1,7 @@
 # Every value that starts with PLANTED stands for a secret, and names its place.
-{apiVersion: v1, kind: Namespace, metadata: {name: batch, annotations: {owner: PLANTED-namespace-annotation}}}
+{apiVersion: v1, kind: Namespace, metadata: {name: batch}}
 ---
-{apiVersion: v1, kind: Namespace, metadata: {name: agents}}
+{apiVersion: v1, kind: Namespace, metadata: {name: agents, annotations: {owner: PLANTED-namespace-annotation}}}
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: aws-observability, labels: {aws-observability: enabled}}}
 ---

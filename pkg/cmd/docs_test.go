@@ -1,0 +1,87 @@
+package cmd_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/cmd"
+)
+
+var update = flag.Bool("update", false, "rewrite the examples in the docs from real output")
+
+// pages moves to the repository's root, where the examples are run, and gives the manual.
+func pages(t *testing.T) map[string]string {
+	t.Helper()
+	t.Chdir("../..")
+	names, err := filepath.Glob("docs/*.md")
+	must(t, err)
+	texts := map[string]string{}
+	for _, name := range append(names, "README.md") {
+		text, err := os.ReadFile(name)
+		must(t, err)
+		texts[name] = string(text)
+	}
+	return texts
+}
+
+func TestExamplesShowRealOutput(t *testing.T) {
+	example, count := regexp.MustCompile("(?s)```console\n\\$ kubectl fargate ([^\n]*)\n.*?```"), 0
+	for name, text := range pages(t) {
+		fresh := example.ReplaceAllStringFunc(text, func(block string) string {
+			count++
+			line := example.FindStringSubmatch(block)[1]
+			out, status := run("", strings.Fields(line)...)
+			want := "```console\n$ kubectl fargate " + line + "\n" + out + "```"
+			if status > 1 || want != block && !*update {
+				t.Errorf("%s has drifted; run make docs. With status %d:\n%s", name, status, want)
+			}
+			return want
+		})
+		if *update {
+			must(t, os.WriteFile(name, []byte(fresh), 0o644))
+		}
+	}
+	if count == 0 {
+		t.Error("no example was found")
+	}
+}
+
+// Command lines that need a cluster cannot be run here, but their verbs and flags must exist.
+func TestCommandLinesInDocsAndHelpParse(t *testing.T) {
+	texts := pages(t)
+	for _, verb := range cmd.NewRootCommand(genericiooptions.IOStreams{}).Commands() {
+		texts[verb.Name()+" --help"] = verb.Example
+	}
+	for name, text := range texts {
+		for _, match := range regexp.MustCompile("kubectl[ -]fargate ([a-z-]+(?: [^\n|`#<>]*)?)(?:[^_\\w]|$)").FindAllStringSubmatch(strings.ReplaceAll(text, "\\\n", ""), -1) {
+			verb, args, err := cmd.NewRootCommand(genericiooptions.IOStreams{}).Find(strings.Fields(match[1]))
+			if err == nil {
+				verb.InitDefaultHelpFlag()
+				err = verb.ParseFlags(append(args, "placeholder"))
+			}
+			if err != nil {
+				t.Errorf("%s: %s: %v", name, match[0], err)
+			}
+		}
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	texts := pages(t)
+	for name, text := range texts {
+		for _, match := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(text, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(name), match[1])); err != nil {
+				t.Errorf("%s: %v", name, err)
+			}
+		}
+		if name != "README.md" && !strings.Contains(texts["README.md"], "("+filepath.ToSlash(name)+")") {
+			t.Errorf("the README does not list %s", name)
+		}
+	}
+}

@@ -1,0 +1,39 @@
+package cmd_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// Each folder is as some release wrote it. Add one for a new format, and never edit one.
+const snapshotV1 = "testdata/snapshot-v1"
+
+func TestASnapshotOfFormat1OpensWhole(t *testing.T) {
+	for line, want := range map[string][]string{
+		"why-pending": {"host-network", "pvc-unbound", "not-captured", "waiting-for-ec2", "provisioning-stalled", "ruled out"},
+		"doctor":      {"profile-overlap", "instance-target", "pdb-blocks-patching", "network-policy-ignored", "Identity passed", "Network passed"},
+		"coverage":    {"fluent-bit", "partial"},
+		"check":       {"unsupported-volume", "job-without-ttl"},
+		"top":         {"100m 200Mi", "Price List API"},
+		"profiles":    {"sh*{app=api}"},
+		"taint-ng":    {"dedicated=gpu:NoSchedule"},
+	} {
+		out, status := run("", line, "--from", snapshotV1)
+		for _, words := range want {
+			if status > 1 || strings.Contains(out, "Not checked") || !strings.Contains(strings.Join(strings.Fields(out), " "), words) {
+				t.Errorf("%s: want %q and no gap in:\n%s", line, words, out)
+			}
+		}
+	}
+}
+
+func TestASnapshotThatLostAFileIsRefused(t *testing.T) {
+	folder := t.TempDir()
+	must(t, os.CopyFS(folder, os.DirFS(snapshotV1)))
+	must(t, os.Remove(filepath.Join(folder, "aws.json")))
+	if out, status := run("", "doctor", "--from", folder); status != 2 || !strings.Contains(out, "incomplete") {
+		t.Errorf("status %d: %s", status, out)
+	}
+}
