@@ -78,11 +78,9 @@ func Commands(report string) string {
 	continued := false
 	for line := range strings.Lines(report) {
 		line = strings.TrimRight(line, "\n")
-		bare := strings.TrimSpace(line)
-		if continued || strings.HasPrefix(line, "    ") && (strings.HasPrefix(bare, "kubectl ") || strings.HasPrefix(bare, "aws ")) {
+		if continued || strings.HasPrefix(line, "  kubectl ") || strings.HasPrefix(line, "  aws ") {
 			commands, continued = append(commands, line), strings.HasSuffix(line, `\`)
 		}
 	}
 	return strings.Join(commands, "\n")
 }
-

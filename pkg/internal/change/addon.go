@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -53,9 +54,6 @@ func (p *Plan) setComputeType(snap *snapshot.Snapshot) error {
 // withComputeType edits configuration values in the language that they are in. An
 // update replaces the whole document, so every other value is carried over.
 func withComputeType(values, computeType string) (edited string, changed bool, err error) {
-	if strings.TrimSpace(values) == "" {
-		values = "{}"
-	}
 	file, err := manifest.Parse("values", []byte(values))
 	if err == nil {
 		err = errors.Join(file.Errors()...)
@@ -63,7 +61,14 @@ func withComputeType(values, computeType string) (edited string, changed bool, e
 	if err != nil {
 		return "", false, err
 	}
-	document := file.Documents[len(file.Documents)-1]
+	documents := slices.DeleteFunc(file.Documents, func(d *manifest.Document) bool { return d.JSON == nil || string(d.JSON) == "null" })
+	switch {
+	case len(documents) == 0:
+		return withComputeType("{}", computeType)
+	case len(documents) > 1:
+		return "", false, errors.New("they are several documents")
+	}
+	document := documents[0]
 	root := document.Tree()
 	if len(root.Content) == 0 || root.Content[0].Kind != yaml.MappingNode {
 		return "", false, errors.New("they are not a map")

@@ -111,7 +111,7 @@ func (w *writer) run(parent context.Context, j job) error {
 	}
 	page := render.NewPage(w.app.Out)
 	for _, next := range plan.Next {
-		page.Gap()
+		page.Line("")
 		w.addFix(page, "Next", next)
 	}
 	return cmp.Or(w.unprinted, page.Flush())

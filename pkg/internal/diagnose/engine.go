@@ -42,8 +42,7 @@ type Engine struct {
 
 func (e *Engine) fetch(sources []snapshot.Source) {
 	if e.Fetch != nil && len(sources) > 0 {
-		slices.Sort(sources)
-		e.Fetch(slices.Compact(sources)...)
+		e.Fetch(slices.Compact(slices.Sorted(slices.Values(sources)))...)
 	}
 	e.views = nil
 }

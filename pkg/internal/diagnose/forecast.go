@@ -25,7 +25,7 @@ func (e *Engine) Obstacles(pod *rules.Pod, profile *snapshot.Profile) []rules.Fi
 
 // ClusterDNS is what would keep pods on EC2 nodes from reaching CoreDNS on Fargate.
 func (e *Engine) ClusterDNS() []rules.Finding {
-	e.fetch(slices.Clone(rules.CrossDNSSources))
+	e.fetch(rules.CrossDNSSources)
 	e.need("", rules.CrossDNSSources...)
 	outcome := rules.CrossDNS(e.Snapshot, true, nil)
 	e.doubt(outcome.Doubts...)

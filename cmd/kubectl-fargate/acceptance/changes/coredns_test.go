@@ -170,6 +170,7 @@ func TestFixCoreDNS(t *testing.T) {
 	for _, keys := range []string{"with", "without"} {
 		scenario(t, l, "a piped token kubeconfig "+keys+" AWS credentials", func(t *testing.T, l *lab.Lab) {
 			installDNS(t, l, keys == "with")
+			l.AWS.Reset()
 			user := l.With("KUBECONFIG=")
 			if keys == "without" {
 				user = user.With("AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=")

@@ -39,7 +39,9 @@ func TestMoveCoreDNS(t *testing.T) {
 	release := stall(t, l)
 	labtest.Contains(t, fargate(t, l, 2, "fix-coredns --move --yes --timeout=10s").Stderr, "timed out", "rolled back")
 	wantDNSOnEC2(l)
-	l.Eventually("the add-on to follow", func() bool { return l.Settings().CoreDNS.ConfigurationValues == `{"replicaCount":2,"computeType":"ec2"}` })
+	l.Eventually("the add-on to follow", func() bool {
+		return l.Settings().CoreDNS.ConfigurationValues == `{"replicaCount":2,"computeType":"ec2"}`
+	})
 	if annotations := dnsDeployment(t, l).Spec.Template.Annotations; len(annotations) != 2 || annotations[computeType] != "ec2" {
 		t.Errorf("after the rollback, the template's annotations are %v", annotations)
 	}

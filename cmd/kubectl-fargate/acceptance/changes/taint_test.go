@@ -97,7 +97,9 @@ func TestTaintNodegroup(t *testing.T) {
 
 	scenario(t, l, "a failed update", func(t *testing.T, l *lab.Lab) {
 		l.CreateNodegroup(lab.Nodegroup{Name: "failing", Size: 1})
-		l.Set(func(s *lab.Settings) { s.UpdateErrors = []lab.Issue{{Code: "AccessDenied", Message: "the nodes cannot be patched"}} })
+		l.Set(func(s *lab.Settings) {
+			s.UpdateErrors = []lab.Issue{{Code: "AccessDenied", Message: "the nodes cannot be patched"}}
+		})
 		result := fargate(t, l, 2, "taint-ng failing team=ml:NoSchedule --yes")
 		l.Set(func(s *lab.Settings) { s.UpdateErrors = nil })
 		labtest.Contains(t, result.Stderr, "AccessDenied: the nodes cannot be patched", "Not done: On node group failing")

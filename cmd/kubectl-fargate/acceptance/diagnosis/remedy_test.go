@@ -18,7 +18,7 @@ func paste(t *testing.T, l *lab.Lab, commands ...string) lab.Result {
 	script := strings.Join(commands, "\n")
 	result := l.Shell(script)
 	t.Logf("$ %s\n%s", script, result.Stderr)
-	if result.Code != 0 {
+	if result.Code != 0 || script == "" {
 		t.Fatalf("%s: %s", script, result)
 	}
 	return result

@@ -3,6 +3,7 @@
 package steady
 
 import (
+	"cmp"
 	"net/http"
 	"os"
 	"slices"
