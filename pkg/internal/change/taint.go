@@ -135,7 +135,7 @@ func FindGroup(snap *snapshot.Snapshot, name string) (*snapshot.Nodegroup, error
 	group, presence := snap.Nodegroups.Named(name)
 	var names []string
 	for _, known := range snap.Nodegroups.All() {
-		names = append(names, known.Name)
+		names = append(names, text.Escape(known.Name))
 	}
 	switch {
 	case presence == snapshot.Found && group.Status != "":

@@ -49,7 +49,7 @@ func startingWith(values []string, typed string) ([]string, cobra.ShellCompDirec
 
 func (a *app) completeGlobalFlags(root *cobra.Command) {
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
-	completeFlag(root, "namespace", a.namesOf(snapshot.Namespaces, true))
+	completeFlag(root, "namespace", a.namesOf(snapshot.Namespaces))
 	completeFlag(root, "kubeconfig", fileNames)
 	completeFlag(root, "context", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		config, _ := a.config.ToRawKubeConfigLoader().RawConfig() // Completion fails in silence.
@@ -82,9 +82,10 @@ func (a *app) names(ctx context.Context, source snapshot.Source, everywhere bool
 	return names
 }
 
-func (a *app) namesOf(source snapshot.Source, everywhere bool) cobra.CompletionFunc {
+// namesOf completes the names of a source, in any namespace.
+func (a *app) namesOf(source snapshot.Source) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return startingWith(a.names(cmd.Context(), source, everywhere), typed)
+		return startingWith(a.names(cmd.Context(), source, true), typed)
 	}
 }
 

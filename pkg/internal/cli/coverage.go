@@ -40,7 +40,7 @@ func (a *app) coverage() *cobra.Command {
 
 			# Accept a gap
 			kubectl annotate ds/falco -n falco kubectl-fargate/ignore=coverage-gap`),
-		ValidArgsFunction: a.namesOf(snapshot.DaemonSets, true),
+		ValidArgsFunction: a.namesOf(snapshot.DaemonSets),
 		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), a, args) },
 	}
 	f.add(cmd, prometheus)
@@ -110,7 +110,7 @@ func daemonSetsNamed(c *cluster, arg string) ([]*appsv1.DaemonSet, error) {
 	}
 	var names []string
 	sets := slices.DeleteFunc(slices.Clone(c.DaemonSets.All()), func(set *appsv1.DaemonSet) bool {
-		names = append(names, set.Name)
+		names = append(names, text.Escape(set.Name))
 		return set.Name != name || namespace != "" && set.Namespace != namespace
 	})
 	if len(sets) == 0 {

@@ -130,7 +130,7 @@ func (f *reportFlags) resolve() (err error) {
 		f.printer = &printers.YAMLPrinter{}
 	default:
 		if f.printer, err = f.templates.ToPrinter(cmp.Or(f.format, "go-template")); genericclioptions.IsNoCompatiblePrinterError(err) {
-			err = fmt.Errorf("invalid --output %q: it is one of %s, json, yaml, jsonpath=... and go-template=...", f.format, strings.Join(f.own, ", "))
+			err = fmt.Errorf("invalid --output %q: it is one of %s, json, yaml, jsonpath=TEMPLATE and go-template=TEMPLATE", f.format, strings.Join(f.own, ", "))
 		}
 	}
 	return cmp.Or(err, f.gateFlags.resolve())
@@ -143,7 +143,10 @@ type printable[T any] struct {
 }
 
 func (p *printable[T]) DeepCopyObject() runtime.Object { return new(*p) }
-func (p *printable[T]) MarshalJSON() ([]byte, error)   { return json.Marshal(p.report) }
+func (p *printable[T]) MarshalJSON() ([]byte, error) {
+	encoded, err := json.Marshal(p.report)
+	return []byte(text.EscapeJSON(string(encoded))), err
+}
 
 // view is the ways in which a verb shows its report.
 type view struct {

@@ -30,7 +30,7 @@ func (a *app) profiles() *cobra.Command {
 
 			# See which profile takes a workload, selector by selector
 			kubectl fargate profiles --for deploy/api -n orders`),
-		ValidArgsFunction: a.namesOf(snapshot.Profiles, true),
+		ValidArgsFunction: a.namesOf(snapshot.Profiles),
 		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), a, args) },
 	}
 	f.add(cmd)

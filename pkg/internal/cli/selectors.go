@@ -14,6 +14,7 @@ import (
 	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
 )
 
 // selectorFlags choose pods or workloads.
@@ -77,7 +78,7 @@ func (c *cluster) refOf(arg, kind, namespace string) (v1.ObjectReference, error)
 		ref.Namespace = namespaces[0]
 		return ref, nil
 	}
-	return ref, fmt.Errorf("%s is in namespaces %s; choose one with -n", snapshot.Arg(ref), strings.Join(namespaces, ", "))
+	return ref, fmt.Errorf("%s is in namespaces %s; choose one with -n", snapshot.Arg(ref), text.Escape(strings.Join(namespaces, ", ")))
 }
 
 // query resolves the flags and arguments, and gives the scope that is enough to answer it.

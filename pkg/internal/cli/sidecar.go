@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -17,11 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/kubectl/pkg/util/templates"
-	"sigs.k8s.io/yaml"
 
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/coverage"
-	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
-	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/patch"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/render"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rewrite"
@@ -29,9 +25,6 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
 )
-
-// patchFile is the name that printed commands give to the output.
-const patchFile = "sidecar.yaml"
 
 type sidecarFlags struct {
 	inputs           inputFlags
@@ -63,7 +56,7 @@ An agent that needs the kernel or the host is refused, as its sidecar would guar
 			kubectl fargate sidecar xray --into shop --for deploy/api > sidecar.yaml
 			kubectl apply -f sidecar.yaml -l ` + rewrite.SupportSelector + `
 			kubectl patch deploy/api -n shop --patch-file sidecar.yaml`),
-		ValidArgsFunction: a.namesOf(snapshot.DaemonSets, true),
+		ValidArgsFunction: a.namesOf(snapshot.DaemonSets),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if problem := f.validate(args); problem != "" {
 				return usageError(cmd, "%s", problem)
@@ -78,7 +71,7 @@ An agent that needs the kernel or the host is refused, as its sidecar would guar
 	cmd.Flags().BoolVar(&f.policy, "policy", false, "Print a MutatingAdmissionPolicy and its binding.")
 	cmd.Flags().StringSliceVar(&f.accounts, "grant-nodes-proxy", nil, "Service accounts, as NAME or NAMESPACE/NAME, to give nodes/proxy. It amounts to exec in any pod of any node.")
 	cmd.Flags().StringVar(&f.logDir, "log-dir", "/var/log/app", "The folder in which the application writes the *.log files that a log agent ships.")
-	completeFlag(cmd, "into", commaSeparated(a.namesOf(snapshot.Namespaces, true)))
+	completeFlag(cmd, "into", commaSeparated(a.namesOf(snapshot.Namespaces)))
 	return cmd
 }
 
@@ -99,17 +92,6 @@ func (f *sidecarFlags) validate(args []string) string {
 		}
 	}
 	return ""
-}
-
-func emit[T any](f *sidecarFlags, documents ...T) error {
-	for _, document := range documents {
-		encoded, err := yaml.Marshal(document)
-		if err != nil {
-			return err
-		}
-		appendDocuments(&f.documents, encoded)
-	}
-	return nil
 }
 
 // find opens the cluster or the files, and finds the DaemonSet in them.
@@ -201,112 +183,4 @@ func (f *sidecarFlags) run(ctx context.Context, a *app, name string) error {
 		page.Command(f.patch.Line(c.Target))
 	}
 	return page.Flush()
-}
-
-func (f *sidecarFlags) grant(a *app, sidecar *rewrite.Sidecar) error {
-	if len(f.accounts) == 0 {
-		if sidecar.Agent.Sidecar.Kubelet {
-			sidecar.Notes = append(sidecar.Notes, "It gets no kubelet metrics until the pod's service account has nodes/proxy: see --grant-nodes-proxy.")
-		}
-		return nil
-	}
-	var accounts []string
-	for _, account := range f.accounts {
-		for _, namespace := range f.into {
-			if !strings.Contains(account, "/") {
-				accounts = append(accounts, namespace+"/"+account)
-			} else if !slices.Contains(accounts, account) {
-				accounts = append(accounts, account)
-			}
-		}
-	}
-	a.warn("nodes/proxy amounts to exec in any pod of any node, and the application shares the sidecar's account. This grants it to " + text.List(accounts) + ".")
-	return emit(f, sidecar.NodesProxy(accounts)...)
-}
-
-func (f *sidecarFlags) printPatches(ctx context.Context, c *cluster, sidecar *rewrite.Sidecar) error {
-	for _, namespace := range f.into {
-		ref, err := c.refOf(f.workload, snapshot.KindDeployment, namespace)
-		if err == nil && (ref.Kind == snapshot.KindPod || ref.Kind == snapshot.KindDaemonSet) {
-			err = errors.New("--for takes a workload that can run on Fargate, such as deploy/NAME")
-		}
-		if err != nil {
-			return err
-		}
-		if c.loader != nil {
-			c.loader.Forget(sourceOf(ref.Kind))
-			c.load(ctx, snapshot.Scope{Namespace: namespace}, sourceOf(ref.Kind))
-		}
-		workload, err := diagnose.Find(c.Snapshot, ref)
-		if err != nil && f.inputs.given() {
-			err = fmt.Errorf("%s is not among the inputs; give its manifest with -f too, so that clashes can be checked", snapshot.Title(ref))
-		}
-		if err != nil {
-			return err
-		}
-		change, err := sidecar.PatchFor(workload)
-		if err = cmp.Or(err, emit(f, change), emit(f, sidecar.Support(namespace, fargate.ServiceAccount(&workload.Template.Spec))...)); err != nil {
-			return err
-		}
-		sidecar.Notes = append(sidecar.Notes, "The pod size of "+snapshot.Title(ref)+": "+cmp.Or(sidecar.Resize(&workload.Pod().Spec), "unchanged")+".")
-		if ref.Kind == snapshot.KindJob {
-			sidecar.Notes = append(sidecar.Notes, "The pods of a Job cannot be changed. Merge the patch into its manifest, and create it again.")
-		} else if len(f.into) == 1 {
-			f.patch = new(shell.Kubectl("patch", snapshot.Arg(ref), "-n", namespace, "--patch-file", patchFile))
-		}
-	}
-	if len(f.into) > 1 {
-		sidecar.Notes = append(sidecar.Notes, "These are strategic merge patches, for kustomize. kubectl patch reads only the first, so for that give one namespace at a time.")
-	}
-	return nil
-}
-
-func (f *sidecarFlags) printPolicy(ctx context.Context, c *cluster, sidecar *rewrite.Sidecar) error {
-	apiVersion, err := policyVersion(ctx, c)
-	if err != nil {
-		return err
-	}
-	if c.kube == nil {
-		sidecar.Notes = append(sidecar.Notes, "No server was asked. The policy is "+apiVersion+", which needs Kubernetes 1.36; 1.34 and 1.35 can offer v1beta1.")
-	}
-	for _, namespace := range f.into {
-		if err := emit(f, sidecar.Support(namespace, "")...); err != nil {
-			return err
-		}
-	}
-	scope := c.everywhere()
-	if len(f.into) == 1 {
-		scope.Namespace = f.into[0]
-	}
-	c.load(ctx, scope, snapshot.Pods)
-	resized := map[string]int{}
-	for _, pod := range coverage.FargatePods(c.Pods.All()) {
-		if slices.Contains(f.into, pod.Namespace) {
-			resized[cmp.Or(sidecar.Resize(&pod.Spec), "unchanged")]++
-		}
-	}
-	requests := sidecar.Container.Resources.Requests
-	sizes := fmt.Sprintf("It adds cpu %s and memory %s to each pod's requests.", requests.Cpu(), requests.Memory())
-	if requests.Cpu().IsZero() && requests.Memory().IsZero() {
-		sizes = "The agent requests no CPU or memory, so it will use the application's."
-	}
-	for _, change := range slices.Sorted(maps.Keys(resized)) {
-		sizes += fmt.Sprintf(" The size of %s: %s.", text.Count(resized[change], "pod"), change)
-	}
-	sidecar.Notes = append(sidecar.Notes, sizes, "Only new pods get it, so restart the workloads. A pod that uses one of its ports is passed over, as is one labelled "+rewrite.OptOutLabel+"=false.")
-	policy, binding := sidecar.Policy(apiVersion, f.into)
-	return cmp.Or(emit(f, policy), emit(f, binding))
-}
-
-// policyVersion is the newest version of MutatingAdmissionPolicy that the server offers.
-func policyVersion(ctx context.Context, c *cluster) (string, error) {
-	for _, version := range []string{"admissionregistration.k8s.io/v1", "admissionregistration.k8s.io/v1beta1"} {
-		if c.kube == nil {
-			return version, nil
-		}
-		if served, err := c.kube.Serves(ctx, version, "mutatingadmissionpolicies"); served || err != nil {
-			return version, err
-		}
-	}
-	return "", errors.New("the server offers MutatingAdmissionPolicy in neither v1 (from Kubernetes 1.36) nor v1beta1; use --for to patch each workload")
 }

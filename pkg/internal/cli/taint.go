@@ -54,7 +54,7 @@ It first shows the pods that NoExecute evicts, the DaemonSets shut out, and the 
 			if len(args) > 0 {
 				return startingWith(nil, typed)
 			}
-			return a.namesOf(snapshot.Nodegroups, true)(cmd, args, typed)
+			return a.namesOf(snapshot.Nodegroups)(cmd, args, typed)
 		},
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			switch {

@@ -12,10 +12,11 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/source/files/filestest"
 )
 
+const role snapshot.ARN = "arn:aws:iam::111122223333:role/team/pods"
+
 const (
-	role   snapshot.ARN = "arn:aws:iam::111122223333:role/team/pods"
-	sound               = "- rolearn: arn:aws:iam::111122223333:role/pods\n  username: system:node:{{SessionName}}\n  groups: [system:bootstrappers, system:nodes, system:node-proxier]\n"
-	admins              = "- rolearn: arn:aws:iam::111122223333:role/admins\n  username: admin # keep\n  groups: [admins]\n"
+	sound  = "- rolearn: arn:aws:iam::111122223333:role/pods\n  username: system:node:{{SessionName}}\n  groups: [system:bootstrappers, system:nodes, system:node-proxier]\n"
+	admins = "- rolearn: arn:aws:iam::111122223333:role/admins\n  username: admin # keep\n  groups: [admins]\n"
 )
 
 type expected struct {

@@ -225,7 +225,7 @@ func (d *Document) Tree() *yaml.Node {
 	}
 	d.tree = &yaml.Node{}
 	if d.IsJSON {
-		before := d.Text[:bytes.Index(d.Text, d.JSON)]
+		before, _, _ := bytes.Cut(d.Text, d.JSON)
 		d.tree = &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{treeOfJSON(d.JSON, 1+bytes.Count(before, []byte("\n")))}}
 	} else if yaml.Unmarshal(d.Text, d.tree) != nil {
 		d.tree = &yaml.Node{} // Err has the cause.

@@ -38,7 +38,7 @@ func specRule(kind Kind, reason fargate.Reason, advice string, find func(*corev1
 		if len(offences) == 0 {
 			return
 		}
-		finding := Finding{}
+		var finding Finding
 		if len(certain) > 0 {
 			offences = certain
 			finding = kind.found("%s, which Fargate refuses.", clauses(offences))

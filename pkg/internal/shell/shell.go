@@ -124,7 +124,8 @@ func Words(line string) []string { return quotedWord.FindAllString(line, -1) }
 
 var quotedWord = regexp.MustCompile(`(?:\$'(?:\\.|[^'\\])*'|'[^']*'|\\.|[^ ])+`)
 
-// JSON is a value as one compact argument. It is for plain data, which always encodes.
+// JSON is a value as one compact argument, with nothing in it that a terminal would
+// act on. It is for plain data, which always encodes.
 func JSON[T any](value T) string {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
@@ -132,7 +133,7 @@ func JSON[T any](value T) string {
 	if err := encoder.Encode(value); err != nil {
 		panic(err)
 	}
-	return strings.TrimSuffix(out.String(), "\n")
+	return text.EscapeJSON(strings.TrimSuffix(out.String(), "\n"))
 }
 
 // Fix says what to do, and gives the commands that do it.

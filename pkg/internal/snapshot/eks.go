@@ -1,69 +1,12 @@
 package snapshot
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
 )
-
-// global makes an AWS resource a Fact, given a name.
-type global struct{}
-
-func (global) GetNamespace() string { return "" }
-
-// Time reads both forms that the AWS CLI prints: ISO 8601, and version 1's seconds since 1970.
-type Time struct{ time.Time }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (t *Time) UnmarshalJSON(data []byte) error {
-	var seconds float64
-	if string(data) != "null" && json.Unmarshal(data, &seconds) == nil {
-		t.Time = time.Unix(int64(seconds), 0).UTC()
-		return nil
-	}
-	err := t.Time.UnmarshalJSON(data)
-	t.Time = t.UTC().Truncate(time.Second)
-	return err
-}
-
-// ARN is an Amazon Resource Name.
-type ARN string
-
-func (a ARN) part(i int) string {
-	if parts := strings.SplitN(string(a), ":", 6); len(parts) == 6 && parts[0] == "arn" {
-		return parts[i]
-	}
-	return ""
-}
-
-// Partition is "aws", "aws-cn" or "aws-us-gov".
-func (a ARN) Partition() string { return a.part(1) }
-
-// Service is the part after the partition.
-func (a ARN) Service() string { return a.part(2) }
-
-// Region is empty for IAM.
-func (a ARN) Region() string { return a.part(3) }
-
-// Account is the twelve-digit account ID.
-func (a ARN) Account() string { return a.part(4) }
-
-// Name is the last segment, such as a role's name.
-func (a ARN) Name() string { return string(a[strings.LastIndex(string(a), "/")+1:]) }
-
-// WithoutPath is a role's ARN as aws-auth must spell it.
-func (a ARN) WithoutPath() ARN {
-	if prefix, _, found := strings.Cut(string(a), ":role/"); found {
-		return ARN(prefix + ":role/" + a.Name())
-	}
-	return a
-}
 
 // AuthMode says where a cluster looks up IAM principals.
 type AuthMode string
@@ -195,64 +138,6 @@ func (e *EKS) ExecutionRoles() []ARN {
 	return roles
 }
 
-// Nodegroup is a managed node group. One that was only listed has no Status.
-type Nodegroup struct {
-	global
-	Name    string            `json:"nodegroupName"`
-	Status  Status            `json:"status,omitempty"`
-	Role    ARN               `json:"nodeRole,omitempty"`
-	AMIType string            `json:"amiType,omitempty"`
-	Labels  map[string]string `json:"labels,omitempty"`
-	Taints  []GroupTaint      `json:"taints,omitempty"`
-	Scaling struct {
-		Min     int `json:"minSize"`
-		Max     int `json:"maxSize"`
-		Desired int `json:"desiredSize"`
-	} `json:"scalingConfig"`
-	Resources struct {
-		AutoScalingGroups []struct {
-			Name string `json:"name"`
-		} `json:"autoScalingGroups,omitempty"`
-	} `json:"resources"`
-}
-
-// GetName implements Fact.
-func (n *Nodegroup) GetName() string { return n.Name }
-
-// NodeTaints is the group's taints in Kubernetes' spelling.
-func (n *Nodegroup) NodeTaints() []corev1.Taint {
-	taints := make([]corev1.Taint, len(n.Taints))
-	for i, taint := range n.Taints {
-		taints[i] = corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: Effects[taint.Effect]}
-	}
-	return taints
-}
-
-// GroupTaint is a taint in EKS's spelling.
-type GroupTaint struct {
-	Key    string `json:"key"`
-	Value  string `json:"value,omitempty"`
-	Effect string `json:"effect"`
-}
-
-// Effects maps EKS's spelling of an effect to Kubernetes'.
-var Effects = map[string]corev1.TaintEffect{
-	"NO_SCHEDULE":        corev1.TaintEffectNoSchedule,
-	"NO_EXECUTE":         corev1.TaintEffectNoExecute,
-	"PREFER_NO_SCHEDULE": corev1.TaintEffectPreferNoSchedule,
-}
-
-// GroupTaintOf spells a taint as EKS does.
-func GroupTaintOf(taint corev1.Taint) GroupTaint {
-	spelt := GroupTaint{Key: taint.Key, Value: taint.Value}
-	for effect, inKubernetes := range Effects {
-		if inKubernetes == taint.Effect {
-			spelt.Effect = effect
-		}
-	}
-	return spelt
-}
-
 // Addon is a managed add-on. One that was only listed has no Status.
 type Addon struct {
 	global
@@ -286,38 +171,3 @@ func (a *Association) GetNamespace() string { return a.Namespace }
 
 // GetName implements Fact.
 func (a *Association) GetName() string { return a.ServiceAccount }
-
-// VCPUQuota is the code of "Fargate On-Demand vCPU resource count".
-const VCPUQuota = "L-3032A538"
-
-// Quota is a service quota.
-type Quota struct {
-	global
-	Code  string   `json:"QuotaCode"`
-	Value *float64 `json:"Value"`
-}
-
-// GetName implements Fact.
-func (q *Quota) GetName() string { return q.Code }
-
-// Metric is the vCPUs that the account runs on Fargate, newest first.
-type Metric struct {
-	global
-	ID     string    `json:"Id"`
-	Values []float64 `json:"Values"`
-}
-
-// GetName implements Fact.
-func (m *Metric) GetName() string { return m.ID }
-
-// Price is a region's hourly rates from the Price List API.
-type Price struct {
-	global
-	Region   string  `json:"region"`
-	VCPUHour float64 `json:"vcpuHour"`
-	GBHour   float64 `json:"gbHour"`
-	ReadAt   Time    `json:"readAt"`
-}
-
-// GetName implements Fact.
-func (p *Price) GetName() string { return p.Region }

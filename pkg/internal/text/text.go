@@ -26,6 +26,24 @@ func Escape(s string) string {
 	return out.String()
 }
 
+// EscapeJSON is Escape for compact JSON, whose encoder lets some such characters through.
+func EscapeJSON(document string) string {
+	// YAML parsers refuse surrogate pairs, and no terminal acts on what would need one.
+	escaped := func(r rune) bool { return r <= 0xffff && unprintable(r) }
+	if !strings.ContainsFunc(document, escaped) {
+		return document
+	}
+	var out strings.Builder
+	for _, r := range document {
+		if escaped(r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
 func unprintable(r rune) bool { return !unicode.IsGraphic(r) }
 
 // Count gives "1 pod" or "3 pods".

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/coverage"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rewrite"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+// patchFile is the name that printed commands give to the output.
+const patchFile = "sidecar.yaml"
+
+func emit[T any](f *sidecarFlags, documents ...T) error {
+	for _, document := range documents {
+		encoded, err := yaml.JSONToYAML([]byte(shell.JSON(document)))
+		if err != nil {
+			return err
+		}
+		appendDocuments(&f.documents, encoded)
+	}
+	return nil
+}
+
+func (f *sidecarFlags) grant(a *app, sidecar *rewrite.Sidecar) error {
+	if len(f.accounts) == 0 {
+		if sidecar.Agent.Sidecar.Kubelet {
+			sidecar.Notes = append(sidecar.Notes, "It gets no kubelet metrics until the pod's service account has nodes/proxy: see --grant-nodes-proxy.")
+		}
+		return nil
+	}
+	var accounts []string
+	for _, account := range f.accounts {
+		for _, namespace := range f.into {
+			if !strings.Contains(account, "/") {
+				accounts = append(accounts, namespace+"/"+account)
+			} else if !slices.Contains(accounts, account) {
+				accounts = append(accounts, account)
+			}
+		}
+	}
+	a.warn("nodes/proxy amounts to exec in any pod of any node, and the application shares the sidecar's account. This grants it to " + text.List(accounts) + ".")
+	return emit(f, sidecar.NodesProxy(accounts)...)
+}
+
+func (f *sidecarFlags) printPatches(ctx context.Context, c *cluster, sidecar *rewrite.Sidecar) error {
+	for _, namespace := range f.into {
+		ref, err := c.refOf(f.workload, snapshot.KindDeployment, namespace)
+		if err == nil && (ref.Kind == snapshot.KindPod || ref.Kind == snapshot.KindDaemonSet) {
+			err = errors.New("--for takes a workload that can run on Fargate, such as deploy/NAME")
+		}
+		if err != nil {
+			return err
+		}
+		if c.loader != nil {
+			c.loader.Forget(sourceOf(ref.Kind))
+			c.load(ctx, snapshot.Scope{Namespace: namespace}, sourceOf(ref.Kind))
+		}
+		workload, err := diagnose.Find(c.Snapshot, ref)
+		if err != nil && f.inputs.given() {
+			err = fmt.Errorf("%s is not among the inputs; give its manifest with -f too, so that clashes can be checked", snapshot.Title(ref))
+		}
+		if err != nil {
+			return err
+		}
+		change, err := sidecar.PatchFor(workload)
+		if err = cmp.Or(err, emit(f, change), emit(f, sidecar.Support(namespace, fargate.ServiceAccount(&workload.Template.Spec))...)); err != nil {
+			return err
+		}
+		sidecar.Notes = append(sidecar.Notes, "The pod size of "+snapshot.Title(ref)+": "+cmp.Or(sidecar.Resize(&workload.Pod().Spec), "unchanged")+".")
+		if ref.Kind == snapshot.KindJob {
+			sidecar.Notes = append(sidecar.Notes, "The pods of a Job cannot be changed. Merge the patch into its manifest, and create it again.")
+		} else if len(f.into) == 1 {
+			f.patch = new(shell.Kubectl("patch", snapshot.Arg(ref), "-n", namespace, "--patch-file", patchFile))
+		}
+	}
+	if len(f.into) > 1 {
+		sidecar.Notes = append(sidecar.Notes, "These are strategic merge patches, for kustomize. kubectl patch reads only the first, so for that give one namespace at a time.")
+	}
+	return nil
+}
+
+func (f *sidecarFlags) printPolicy(ctx context.Context, c *cluster, sidecar *rewrite.Sidecar) error {
+	apiVersion, err := policyVersion(ctx, c)
+	if err != nil {
+		return err
+	}
+	if c.kube == nil {
+		sidecar.Notes = append(sidecar.Notes, "No server was asked. The policy is "+apiVersion+", which needs Kubernetes 1.36; 1.34 and 1.35 can offer v1beta1.")
+	}
+	for _, namespace := range f.into {
+		if err := emit(f, sidecar.Support(namespace, "")...); err != nil {
+			return err
+		}
+	}
+	scope := c.everywhere()
+	if len(f.into) == 1 {
+		scope.Namespace = f.into[0]
+	}
+	c.load(ctx, scope, snapshot.Pods)
+	resized := map[string]int{}
+	for _, pod := range coverage.FargatePods(c.Pods.All()) {
+		if slices.Contains(f.into, pod.Namespace) {
+			resized[cmp.Or(sidecar.Resize(&pod.Spec), "unchanged")]++
+		}
+	}
+	requests := sidecar.Container.Resources.Requests
+	sizes := fmt.Sprintf("It adds cpu %s and memory %s to each pod's requests.", requests.Cpu(), requests.Memory())
+	if requests.Cpu().IsZero() && requests.Memory().IsZero() {
+		sizes = "The agent requests no CPU or memory, so it will use the application's."
+	}
+	for _, change := range slices.Sorted(maps.Keys(resized)) {
+		sizes += fmt.Sprintf(" The size of %s: %s.", text.Count(resized[change], "pod"), change)
+	}
+	sidecar.Notes = append(sidecar.Notes, sizes, "Only new pods get it, so restart the workloads. A pod that uses one of its ports is passed over, as is one labelled "+rewrite.OptOutLabel+"=false.")
+	policy, binding := sidecar.Policy(apiVersion, f.into)
+	return cmp.Or(emit(f, policy), emit(f, binding))
+}
+
+// policyVersion is the newest version of MutatingAdmissionPolicy that the server offers.
+func policyVersion(ctx context.Context, c *cluster) (string, error) {
+	for _, version := range []string{"admissionregistration.k8s.io/v1", "admissionregistration.k8s.io/v1beta1"} {
+		if c.kube == nil {
+			return version, nil
+		}
+		if served, err := c.kube.Serves(ctx, version, "mutatingadmissionpolicies"); served || err != nil {
+			return version, err
+		}
+	}
+	return "", errors.New("the server offers MutatingAdmissionPolicy in neither v1 (from Kubernetes 1.36) nor v1beta1; use --for to patch each workload")
+}

@@ -1,0 +1,29 @@
+apiVersion: krew.googlecontainertools.github.com/v1alpha2
+kind: Plugin
+metadata:
+  name: fargate
+spec:
+  version: v0.1.0
+  homepage: https://github.com/kubectl-fargate/kubectl-fargate
+  shortDescription: Diagnose and fix pods on EKS Fargate
+  description: |
+    Explains why a pod on EKS Fargate is Pending and prints the command that
+    mends it. Shows which DaemonSets skip Fargate and what pods lose by that,
+    checks manifests and the cluster's set-up, moves CoreDNS to Fargate, and
+    sets lasting taints on managed node groups.
+  caveats: |
+    Checks of profiles, IAM and the VPC use your AWS credentials. Without them
+    the plugin answers from Kubernetes alone and names the IAM actions it lacks.
+
+    For shell completion, link the plugin under a second name on your PATH:
+      cd "${KREW_ROOT:-$HOME/.krew}/bin"
+      ln -s kubectl-fargate kubectl_complete-fargate
+    or save the script that `kubectl fargate completion` prints under that name.
+  platforms:
+  - selector:
+      matchLabels:
+        os: linux
+        arch: amd64
+    uri: https://github.com/kubectl-fargate/kubectl-fargate/releases/download/v0.1.0/kubectl-fargate_v0.1.0_linux_amd64.tar.gz
+    sha256: "884a0cac7a8db44d591bc4b57bbb0623bbe4f65cf6f7a771b00597e98a42007b"
+    bin: kubectl-fargate
