@@ -17,8 +17,11 @@ func heading(title string, columns ...string) {
 }
 
 func (b *bench) reportCluster() {
-	stuck := workload{namespace: 0, index: workloadsPerNamespace - 1}.pod(0)
-	pod := stuck.Name + " -n " + stuck.Namespace
+	stuckIn := func(namespace int) string {
+		stuck := workload{namespace, workloadsPerNamespace - 1}.pod(0)
+		return stuck.Name + " -n " + stuck.Namespace
+	}
+	refused, stalled := stuckIn(0), stuckIn(len(causes)-1)
 	heading(fmt.Sprintf("%d pods in %d namespaces, %d of them stuck", b.pods, b.pods/podsPerNamespace, b.pods/workloadsPerNamespace),
 		"Command", "Time", "Memory", "Requests", "AWS calls", "Beside", "Time", "Memory", "Requests", "Time ratio")
 	for _, pair := range []struct{ plugin, kubectl string }{
@@ -26,7 +29,8 @@ func (b *bench) reportCluster() {
 		{"coverage", "get pods -A"},
 		{"top -A", "get pods -A"},
 		{"doctor", "get pods -A"},
-		{"why-pending " + pod, "describe pod " + pod},
+		{"why-pending " + refused, "describe pod " + refused},
+		{"why-pending " + stalled, "describe pod " + stalled},
 		{"--help", "--help"},
 		{"__complete wh", "--help"},
 	} {
@@ -36,7 +40,7 @@ func (b *bench) reportCluster() {
 		kubectlRequests, _ := b.requests(kubectl)
 		row := fmt.Sprintf("| `%s` | %v | %d | %d | `kubectl %s` | %v | %d | %.2f |", pair.plugin, medians[0], requests, calls,
 			pair.kubectl, medians[1], kubectlRequests, medians[0].Time.Seconds()/medians[1].Time.Seconds())
-		fmt.Println(strings.ReplaceAll(row, pod, "POD"))
+		fmt.Println(strings.NewReplacer(refused, "REFUSED", stalled, "STALLED").Replace(row))
 	}
 }
 

@@ -154,7 +154,7 @@
   purpose: metrics
   images: [datadog/agent, datadoghq/agent, registry.datadoghq.com/agent, datadog-agent]
   names: [datadog, datadog-agent]
-  lost: all of the Agent's metrics, traces and logs
+  lost: the Datadog Agent's metrics, traces and logs
   alternative: an Agent sidecar with DD_EKS_FARGATE=true
   substitutes: [sidecar]
   marker: {env: DD_EKS_FARGATE}

@@ -15,7 +15,7 @@ func (e *Engine) Obstacles(pod *rules.Pod, profile *snapshot.Profile) []rules.Fi
 	e.fetch(inputsOf(rules.Refusals, &fresh))
 	outcome := run(e, pod.Namespace, &fresh, rules.Refusals...)
 	if !outcome.Failed() && profile != nil {
-		e.fetch(slices.Concat(rules.LaunchSources, inputsOf(rules.Launches, anyLaunch)))
+		e.fetch(launchInputs)
 		launch := rules.LaunchOf(e.Snapshot, &fresh)
 		launch.Profile = profile
 		outcome = e.judgeLaunch(launch)

@@ -40,8 +40,13 @@ func (e *Engine) Diagnose(pods []*corev1.Pod) []Diagnosis {
 	if len(pods) == 0 {
 		return nil
 	}
-	owners := snapshot.OwnerSources(pods)
-	e.fetch(slices.Concat(owners, []snapshot.Source{snapshot.Events}, firstInputs(e.livePods(pods))))
+	owners, unowned := snapshot.OwnerSources(pods), e.livePods(pods)
+	first := slices.Concat(owners, []snapshot.Source{snapshot.Events}, firstInputs(unowned))
+	// AWS is slow to answer, so it is asked at once where some pod is sure to need it.
+	if slices.ContainsFunc(unowned, e.onlyLacksANode) {
+		first = slices.Concat(first, inputsOf(rules.Orphaned, unowned...), launchInputs)
+	}
+	e.fetch(first)
 	e.use(owners...)
 
 	diagnoses := make([]Diagnosis, len(pods))
@@ -62,7 +67,7 @@ func (e *Engine) Diagnose(pods []*corev1.Pod) []Diagnosis {
 
 	second := slices.Concat(inputsOf(rules.Orphaned, waiting...), inputsOf(rules.Starts, starting...))
 	if len(waiting) > 0 {
-		second = slices.Concat(second, rules.LaunchSources, inputsOf(rules.Launches, anyLaunch))
+		second = append(second, launchInputs...)
 	}
 	e.fetch(second)
 	for _, pod := range waiting {
@@ -81,6 +86,18 @@ func (e *Engine) Diagnose(pods []*corev1.Pod) []Diagnosis {
 
 // anyLaunch stands for the launches whose profiles are yet to be read.
 var anyLaunch = &rules.Launch{Profile: &snapshot.Profile{Role: "any"}}
+
+var launchInputs = slices.Concat(rules.LaunchSources, inputsOf(rules.Launches, anyLaunch))
+
+// onlyLacksANode reports whether Fargate took the pod and nothing that is yet to be read could show it refused.
+func (e *Engine) onlyLacksANode(pod *rules.Pod) bool {
+	if !fargate.Captured(pod.Pod) || pod.Spec.NodeName != "" || rules.Stale.Applies(pod) || len(firstInputs([]*rules.Pod{pod})) > 0 {
+		return false
+	}
+	// An engine of its own keeps this look ahead out of the report.
+	outcome := (&Engine{Snapshot: e.Snapshot}).explainBySpec(pod)
+	return !outcome.Failed()
+}
 
 // explainBySpec runs the first two tables: Fargate never took the pod, or refuses it.
 func (e *Engine) explainBySpec(pod *rules.Pod) result {

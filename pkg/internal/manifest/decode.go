@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	kjson "sigs.k8s.io/json"
@@ -53,10 +54,21 @@ func Decode[T any](value json.RawMessage, into T) []Flaw {
 
 // mayHoldHugeExponent is a quick scan for a value that is all digits around an e.
 func mayHoldHugeExponent(value []byte) bool {
-	for word := range bytes.FieldsFuncSeq(value, func(r rune) bool {
-		return r == '"' || r == ':' || r == ',' || r == '}' || r == ' ' || r == '\n' || r == '\r'
-	}) {
-		if len(word) > 4 && word[0] <= '9' && hugeExponent.Match(word) {
+	isNumeric := func(c byte) bool { return c == '+' || c == '-' || c == '.' || '0' <= c && c <= '9' }
+	for i := 1; i < len(value); i++ {
+		if value[i]|0x20 != 'e' || !isNumeric(value[i-1]) {
+			continue
+		}
+		from, to := i, i+1
+		for from > 0 && isNumeric(value[from-1]) {
+			from--
+		}
+		for to < len(value) && isNumeric(value[to]) {
+			to++
+		}
+		// Hashes and UIDs hold such runs too, but between letters.
+		apart := (from == 0 || !unicode.IsLetter(rune(value[from-1]))) && (to == len(value) || !unicode.IsLetter(rune(value[to])))
+		if apart && hugeExponent.Match(value[from:to]) {
 			return true
 		}
 	}

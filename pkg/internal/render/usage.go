@@ -15,6 +15,9 @@ func amountCell(amount *v1.Size) string {
 	if amount == nil {
 		return none
 	}
+	if amount.VCPU >= 100 {
+		return fmt.Sprintf("%.0f %.0fGi", amount.VCPU, amount.MemoryGB)
+	}
 	return fmt.Sprintf("%.0fm %.0fMi", amount.VCPU*1000, amount.MemoryGB*1024)
 }
 

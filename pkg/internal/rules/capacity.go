@@ -86,7 +86,10 @@ func (p *Pass) vcpuUse() (limit, used float64, evidence string, known bool) {
 		return *quota.Value, metric.Values[0], fmt.Sprintf("CloudWatch counts %s vCPU in use in the account and region", text.Number(metric.Values[0])), true
 	}
 	for _, pod := range p.Pods.All() {
-		if size, sized := fargate.SizeOf(pod); sized && fargate.Hosted(pod) {
+		if !fargate.Hosted(pod) {
+			continue
+		}
+		if size, sized := fargate.SizeOf(pod); sized {
 			used += size.Size().VCPU
 		}
 	}

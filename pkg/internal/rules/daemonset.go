@@ -93,8 +93,12 @@ func closeGap(snap *snapshot.Snapshot, result *coverage.Result, namespaces []str
 		if len(namespaces) > 1 {
 			namespaces = slices.DeleteFunc(namespaces, func(namespace string) bool { return namespace == CoreDNSRef.Namespace })
 		}
-		return shell.Do(alternativeTo(agent)+" This prints a policy that injects one.", shell.Plugin("sidecar", set.Name, "-n", set.Namespace,
-			"--into", strings.Join(namespaces[:min(len(namespaces), 10)], ","), "--policy"))
+		const most = 10
+		summary := alternativeTo(agent) + " This prints a policy that injects one."
+		if len(namespaces) > most {
+			summary += fmt.Sprintf(" It names the first %d of the %d namespaces.", most, len(namespaces))
+		}
+		return shell.Do(summary, shell.Plugin("sidecar", set.Name, "-n", set.Namespace, "--into", strings.Join(namespaces[:min(len(namespaces), most)], ","), "--policy"))
 	}
 	return shell.Do(fmt.Sprintf("%s To accept the gap, annotate the DaemonSet %s=%s.", alternativeTo(agent), IgnoreAnnotation, coverageGap.ID))
 }

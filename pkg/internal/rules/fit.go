@@ -54,7 +54,7 @@ var constraint = Rule[*Pod]{
 	Kinds:    kinds(nodeConstraint),
 	Optional: sources(snapshot.OtherNodes),
 	Applies: func(pod *Pod) bool {
-		return !fargate.ModelFit(&pod.Spec).Selected() || pod.said(fargate.NodeSelector) && isConstrained(pod)
+		return isConstrained(pod) && (!fargate.ModelFit(&pod.Spec).Selected() || pod.said(fargate.NodeSelector))
 	},
 	Check: func(p *Pass, pod *Pod) {
 		fit := fargate.ModelFit(&pod.Spec)

@@ -158,6 +158,11 @@ func readPage(result rest.Result, slot snapshot.Slot, resource *snapshot.Resourc
 	if err != nil {
 		return "", err
 	}
+	if pods, ofPods := list.(*corev1.PodList); ofPods {
+		for i := 1; i < len(pods.Items); i++ {
+			shareEqual(&pods.Items[i], &pods.Items[i-1])
+		}
+	}
 	// Copying each item lets go of the page, whose array has grown past its length.
 	return page.GetContinue(), meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
 		fact, isFact := item.(snapshot.Fact)
@@ -186,20 +191,4 @@ func readCustomPage(result rest.Result, slot snapshot.Slot) (string, error) {
 		slot.Put(trim(fact))
 	}
 	return page.Meta.Continue, nil
-}
-
-// trim drops the bulk that no rule reads.
-func trim(fact snapshot.Fact) snapshot.Fact {
-	if object, isObject := fact.(metav1.Object); isObject {
-		object.SetManagedFields(nil)
-		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
-	}
-	if node, isNode := fact.(*corev1.Node); isNode {
-		node.Annotations = nil
-		node.Status = corev1.NodeStatus{
-			Addresses: node.Status.Addresses,
-			NodeInfo:  corev1.NodeSystemInfo{KubeletVersion: node.Status.NodeInfo.KubeletVersion},
-		}
-	}
-	return fact
 }
