@@ -199,6 +199,10 @@ func (d *Document) syntaxError(err error) error {
 	switch {
 	case jsonStart.Match(d.Text[len(preamble.Find(d.Text)):]):
 		cause += "; the JSON is cut short, or lacks a comma or a bracket"
+	case bytes.Contains(d.Text, []byte("```")):
+		cause += "; remove the ``` lines that came with it from Markdown"
+	case bytes.Contains(d.Text, []byte("\u00a0")):
+		cause += "; it holds non-breaking spaces, as text from a web page can"
 	case indentedByTab.Match(d.Text):
 		cause += "; YAML cannot be indented with tabs"
 	case strings.Contains(cause, "did not find expected") || strings.Contains(cause, "mapping values"):

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"time"
 )
@@ -21,9 +22,17 @@ func (t *Time) UnmarshalJSON(data []byte) error {
 		t.Time = time.Unix(int64(seconds), 0).UTC()
 		return nil
 	}
-	err := t.Time.UnmarshalJSON(data)
-	t.Time = t.UTC().Truncate(time.Second)
-	return err
+	if string(data) == "null" {
+		return nil
+	}
+	written := strings.Replace(strings.Trim(string(data), `"`), " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if parsed, err := time.Parse(layout, written); err == nil {
+			t.Time = parsed.UTC().Truncate(time.Second)
+			return nil
+		}
+	}
+	return fmt.Errorf("%s is not a time with its zone, such as 2026-12-01T09:30:00Z", data)
 }
 
 // ARN is an Amazon Resource Name.

@@ -2,7 +2,6 @@ package files
 
 import (
 	"fmt"
-	"time"
 
 	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
@@ -21,7 +20,7 @@ type info struct {
 	APIVersion    string                          `json:"apiVersion"`
 	Kind          string                          `json:"kind"`
 	FormatVersion int                             `json:"formatVersion,omitempty"`
-	TakenAt       time.Time                       `json:"takenAt"`
+	TakenAt       snapshot.Time                   `json:"takenAt"`
 	WrittenBy     string                          `json:"writtenBy,omitempty"`
 	Redacted      bool                            `json:"redacted,omitempty"`
 	Target        shell.Target                    `json:"target,omitzero"`

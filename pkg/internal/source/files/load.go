@@ -123,7 +123,7 @@ func (l *loader) finish() error {
 		return fmt.Errorf("the files describe two clusters, %s and %s; give one at a time", clusters[0].Name, clusters[1].Name)
 	}
 	if l.info != nil {
-		snap.Now, snap.Target, snap.Redacted = l.info.TakenAt, l.info.Target, l.info.Redacted
+		snap.Now, snap.Target, snap.Redacted = l.info.TakenAt.Time, l.info.Target, l.info.Redacted
 	}
 	if snap.Now.IsZero() {
 		snap.Now = newestTime(snap)
