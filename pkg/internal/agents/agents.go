@@ -156,7 +156,11 @@ func Recognise(name string, template *corev1.PodTemplateSpec) *Agent {
 	}
 	// Helm puts the release's name in front, and charts often add a suffix.
 	byName := func(a *Agent) bool {
-		return slices.ContainsFunc(a.Names, func(known string) bool { return strings.Contains("-"+name+"-", "-"+known+"-") })
+		return slices.ContainsFunc(a.Names, func(known string) bool {
+			_, suffix, found := strings.Cut("-"+name+"-", "-"+known+"-")
+			// A namesake such as aws-node-hardening must not pass for an agent that pods can do without.
+			return found && (a.NeededBy == Everyone || slices.Contains([]string{"", "node-", "daemonset-", "ds-", "win-", "windows-"}, suffix))
+		})
 	}
 	for _, matches := range []func(*Agent) bool{byImage(containers[:min(1, len(containers))]), byLabel, byName, byImage(containers)} {
 		if i := slices.IndexFunc(All(), matches); i >= 0 {

@@ -3,6 +3,7 @@ package coverage
 import (
 	"cmp"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -127,6 +128,8 @@ func outputPlugins(config string) []string {
 	})
 }
 
+var outputInImage = regexp.MustCompile(`elasticsearch|opensearch|cloudwatch|kinesis|newrelic|splunk|loki|graylog|kafka`)
+
 // destinations is where a log DaemonSet ships, as far as can be told.
 func destinations(snap *snapshot.Snapshot, result *Result) []fargate.Destination {
 	var found []fargate.Destination
@@ -135,6 +138,12 @@ func destinations(snap *snapshot.Snapshot, result *Result) []fargate.Destination
 	}
 	for _, config := range configsOf(snap, result.DaemonSet.Namespace, &result.DaemonSet.Spec.Template.Spec) {
 		for _, plugin := range outputPlugins(config) {
+			found = append(found, fargate.DestinationOf(plugin))
+		}
+	}
+	// Images that are built for one output say so in their name or tag.
+	for _, container := range result.DaemonSet.Spec.Template.Spec.Containers {
+		if plugin := outputInImage.FindString(path.Base(container.Image)); plugin != "" && len(found) == 0 {
 			found = append(found, fargate.DestinationOf(plugin))
 		}
 	}

@@ -77,6 +77,9 @@ func (j *judge) router(profileName string) PodStatus {
 	if presence != snapshot.Found {
 		return unverified("where it ships, and its rights")
 	}
+	if fargate.ShipsNothing(config.Data) {
+		return PodStatus{Status: v1.Partial, Reason: "Fargate's log router runs, but no output of it matches the tag kube.*"}
+	}
 	var routed []fargate.Destination
 	for _, output := range fargate.Outputs(config.Data) {
 		routed = append(routed, fargate.DestinationOf(output.Plugin()))

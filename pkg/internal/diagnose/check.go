@@ -78,11 +78,11 @@ func (e *Engine) checkWorkload(pod *rules.Pod, source *manifest.Object) v1.Item 
 			if size, fits := fargate.SizeFor(fargate.Requests(&pod.Spec)); fits {
 				item.Size = new(size.Size())
 			}
-		} else {
-			outcome.add(run(e, pod.Namespace, pod, rules.OffFargate...))
 		}
 		if profile != nil && !optedOut {
 			item.Profile = profile.Name
+		} else {
+			outcome.add(run(e, pod.Namespace, pod, rules.OffFargate...))
 		}
 	}
 	if source != nil {

@@ -29,6 +29,8 @@ func TestSubstitutesCountOnlyOnEvidence(t *testing.T) {
 		{all(shipsTo("cloudwatch_logs"), running(routed, "")), v1.Substituted},
 		{all(shipsTo("cloudwatch_logs"), running(routed, ""), running("name: older", "")), v1.Partial},
 		{all(shipsTo("cloudwatch_logs"), running(routed, ""), noRights), v1.Partial},
+		{all(shipsTo("cloudwatch_logs"), running(routed, ""), logging("[OUTPUT]\n Name cloudwatch_logs\n Match app.*\n")), v1.Partial},
+		{all(workload("DaemonSet", "fluentd", container("image: fluent/fluentd-kubernetes-daemonset:v1-debian-elasticsearch")), running(routed, "")), v1.Partial},
 		{all(shipsTo("splunk"), running(routed, "")), v1.Partial},
 		{all(shipsTo("splunk"), running("", beside("agent", "image: fluent/fluent-bit"))), v1.Gap},
 		{all(shipsTo("splunk"), running("", beside("agent", "image: fluent/fluent-bit, volumeMounts: [{name: logs}]"))), v1.Substituted},

@@ -51,7 +51,7 @@ func (e *Engine) launchesOf(fleet *rules.Fleet) []*rules.Launch {
 		}
 	}
 	for _, pod := range fleet.Pods {
-		own := rules.LaunchOf(e.Snapshot, pod)
+		own := e.launchOf(pod)
 		if own.Profile != nil && len(own.Groups) > 0 && !slices.ContainsFunc(launches, func(l *rules.Launch) bool {
 			return l.Profile == own.Profile && slices.Equal(l.Groups, own.Groups)
 		}) {

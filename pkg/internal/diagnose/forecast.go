@@ -16,7 +16,7 @@ func (e *Engine) Obstacles(pod *rules.Pod, profile *snapshot.Profile) []rules.Fi
 	outcome := run(e, pod.Namespace, &fresh, rules.Refusals...)
 	if !outcome.Failed() && profile != nil {
 		e.fetch(launchInputs)
-		launch := rules.LaunchOf(e.Snapshot, &fresh)
+		launch := e.launchOf(&fresh)
 		launch.Profile = profile
 		outcome = e.judgeLaunch(launch)
 	}

@@ -116,6 +116,16 @@ func (e *Engine) explainBySpec(pod *rules.Pod) result {
 	return outcome
 }
 
+func (e *Engine) launchOf(pod *rules.Pod) *rules.Launch {
+	if rules.SelectsByAccount(e.Snapshot) {
+		if e.Snapshot.ServiceAccounts.State() == (snapshot.Reading{}) {
+			e.fetch([]snapshot.Source{snapshot.ServiceAccounts})
+		}
+		e.need(pod.Namespace, snapshot.ServiceAccounts)
+	}
+	return rules.LaunchOf(e.Snapshot, pod)
+}
+
 // judgeLaunch runs the rules of a launch once for all the pods that share it.
 func (e *Engine) judgeLaunch(launch *rules.Launch) result {
 	key := launch.Key()
@@ -136,7 +146,7 @@ func (e *Engine) judgeLaunch(launch *rules.Launch) result {
 func (e *Engine) explainLaunch(pod *rules.Pod) []rules.Finding {
 	outcome := run(e, pod.Namespace, pod, rules.Orphaned...)
 	outcome.unread = append(outcome.unread, e.need(pod.Namespace, rules.LaunchSources...)...)
-	if outcome.add(e.judgeLaunch(rules.LaunchOf(e.Snapshot, pod))); outcome.Failed() {
+	if outcome.add(e.judgeLaunch(e.launchOf(pod))); outcome.Failed() {
 		return outcome.Findings
 	}
 	var unread []string
@@ -176,6 +186,10 @@ func (e *Engine) podItem(pod *rules.Pod, findings []rules.Finding) v1.Item {
 		item.Profile = pod.Labels[fargate.ProfileLabel]
 	}
 	item.Findings = e.publish(item.Object, findings, metasOf(pod), nil)
+	// The cause comes first, even where it is only that the pod is still starting.
+	if i := slices.IndexFunc(item.Findings, func(f v1.Finding) bool { return f.Severity == v1.SeverityInfo }); i > 0 {
+		item.Findings = slices.Concat(item.Findings[i:], item.Findings[:i])
+	}
 	return item
 }
 

@@ -88,3 +88,23 @@ const (
 	closedSTS  = "VpcEndpoints: [{VpcEndpointId: vpce-1, VpcId: vpc-1, ServiceName: com.amazonaws.us-east-2.sts, State: available, PrivateDnsEnabled: true, SubnetIds: [subnet-a], Groups: [{GroupId: sg-closed}]}]\nSecurityGroups: [{GroupId: sg-closed}]"
 	noProfiles = "fargateProfileNames: [apps, undescribed]"
 )
+
+const targets = "alb.ingress.kubernetes.io/target-type: "
+
+// behindIngress is an Ingress and its Service, with these annotations.
+func behindIngress(ofIngress, ofService string) string {
+	return all(object("networking.k8s.io/v1", "Ingress", "web, annotations: {"+ofIngress+"}", "spec: {defaultBackend: {service: {name: web}}}"),
+		object("v1", "Service", "web, annotations: {"+ofService+"}", "spec: {selector: {app: web}}"))
+}
+
+var mounting = taken("", "nodeName: fargate-1, volumes: [{name: settings, configMap: {}}, {name: data, persistentVolumeClaim: {claimName: data}}]", "")
+
+// privateVPC has no way out, but every endpoint that a launch needs.
+var privateVPC = func() string {
+	world := noRoute + "\nVpcEndpoints:"
+	for _, service := range []string{"sts", "ecr.api", "ecr.dkr", "s3"} {
+		world += fmt.Sprintf("\n- {VpcEndpointId: vpce-%[1]s, VpcId: vpc-1, ServiceName: com.amazonaws.us-east-2.%[1]s, State: available,"+
+			" PrivateDnsEnabled: true, SubnetIds: [subnet-a], Groups: [{GroupId: sg-cluster}]}", service)
+	}
+	return world
+}()

@@ -97,7 +97,7 @@ func ValidateLogging(data map[string]string) []LoggingFault {
 	outputs := Outputs(data)
 	if len(outputs) == 0 {
 		faults = append(faults, LoggingFault{Key: OutputKey, Problem: "there is no [OUTPUT] section"})
-	} else if !slices.ContainsFunc(outputs, matchesContainers) && !strings.Contains(data["filters.conf"], "rewrite_tag") {
+	} else if ShipsNothing(data) {
 		faults = append(faults, LoggingFault{Key: OutputKey, Unsure: true,
 			Problem: "no Match can hit the tag kube.*, so nothing is shipped"})
 	}
@@ -106,6 +106,11 @@ func ValidateLogging(data map[string]string) []LoggingFault {
 			Problem: fmt.Sprintf("the configuration has %d characters, and the limit is %d", size, maxLoggingChars)})
 	}
 	return faults
+}
+
+// ShipsNothing reports whether no output of the router can match a container's logs.
+func ShipsNothing(data map[string]string) bool {
+	return !slices.ContainsFunc(Outputs(data), matchesContainers) && !strings.Contains(data["filters.conf"], "rewrite_tag")
 }
 
 func matchesContainers(output Section) bool {

@@ -33,6 +33,8 @@ const (
 	NoCapacity     Reason = "NoCapacity"
 	OverQuota      Reason = "OverQuota"
 	AccountBlocked Reason = "AccountBlocked"
+	// OtherWords is a message that is not known, and need not be about the pod.
+	OtherWords Reason = "OtherWords"
 )
 
 // Clause is one reason in a message, with the volume, claim or capability that it names.
@@ -44,7 +46,7 @@ type Clause struct {
 // Refusal reports whether the reason is a verdict on the pod, which Fargate never revisits.
 func (r Reason) Refusal() bool {
 	switch r {
-	case RoleUnmapped, RoleUntrusted, TimedOut, NoCapacity, OverQuota, AccountBlocked:
+	case RoleUnmapped, RoleUntrusted, TimedOut, NoCapacity, OverQuota, AccountBlocked, OtherWords:
 		return false
 	}
 	return true
@@ -82,7 +84,7 @@ func ParseMessage(message string) []Clause {
 	}
 	wrapper, list, found := strings.Cut(message, "Pod not supported on Fargate:")
 	if !found {
-		return []Clause{{Unrecognised, message}}
+		return []Clause{{OtherWords, message}}
 	}
 	if strings.Contains(wrapper, "(") {
 		list = strings.TrimSuffix(strings.TrimSpace(list), ")")
@@ -116,7 +118,7 @@ func parseClause(section, part string) Clause {
 	if match := badVolume.FindStringSubmatch(part); match != nil && section == "volumes not supported" {
 		return Clause{VolumeType, match[1]}
 	}
-	if section == "Capabilities added" && part != "" && part == strings.ToUpper(part) {
+	if section == "Capabilities added" && part != "" && (part == strings.ToUpper(part) || part == strings.ToLower(part)) {
 		return Clause{Capability, part}
 	}
 	return Clause{Unrecognised, part}

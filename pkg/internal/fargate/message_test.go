@@ -19,7 +19,7 @@ var messages = map[string][]Clause{
 	refusal + "fields not supported: SomethingNew":                      {{Unrecognised, "SomethingNew"}},
 	"Pod provisioning timed out (will retry) for pod: shop/api":         {{Reason: TimedOut}},
 	"Your AWS account is currently blocked and thus cannot launch pods": {{Reason: AccountBlocked}},
-	"words never seen": {{Unrecognised, "words never seen"}},
+	"words never seen": {{OtherWords, "words never seen"}},
 }
 
 func TestParseMessage(t *testing.T) {

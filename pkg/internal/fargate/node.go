@@ -125,6 +125,17 @@ func BestFit(spec *corev1.PodSpec, nodes []*corev1.Node) Fit {
 // ModelFit is BestFit for a Fargate node that is yet to be made.
 func ModelFit(spec *corev1.PodSpec) Fit { return BestFit(spec, ModelNodes(spec)) }
 
+// RegionFit is ModelFit for a cluster whose region is known.
+func RegionFit(spec *corev1.PodSpec, region string) Fit {
+	nodes := ModelNodes(spec)
+	for _, node := range nodes {
+		for _, key := range regionLabels {
+			node.Labels[key] = region
+		}
+	}
+	return BestFit(spec, nodes)
+}
+
 func placement(spec *corev1.PodSpec, affinity *nodeaffinity.LazyErrorNodeSelector, node *corev1.Node) v1.Placement {
 	for key, value := range spec.NodeSelector {
 		if actual, set := node.Labels[key]; !set || actual != value {

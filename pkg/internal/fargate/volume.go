@@ -2,6 +2,7 @@ package fargate
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -49,4 +50,15 @@ func IsCABundle(path string) bool {
 		return true
 	}
 	return false
+}
+
+// IsSpareCABundle reports whether a volume only lays the node's CA certificates over the
+// image's own. Mounted anywhere else, a program would miss the file.
+func IsSpareCABundle(spec *corev1.PodSpec, volume *corev1.Volume) bool {
+	for _, container := range Containers(spec) {
+		if slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == volume.Name && !IsCABundle(m.MountPath) }) {
+			return false
+		}
+	}
+	return volume.HostPath != nil && IsCABundle(volume.HostPath.Path)
 }

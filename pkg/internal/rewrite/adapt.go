@@ -57,7 +57,7 @@ func Adapt(snap *snapshot.Snapshot, bundle *manifest.Bundle, checked *v1.Report,
 	for _, item := range checked.Items {
 		elsewhere[item.Object] = item.Verdict == v1.VerdictOtherNodes
 		if options.IPTargets && slices.ContainsFunc(item.Findings, func(f v1.Finding) bool { return f.ID == rules.InstanceTargets.Kinds[0].ID }) {
-			a.annotate(item.Object, rules.TargetAnnotations(item.Object.Kind))
+			a.useIPTargets(item.Object)
 		}
 	}
 	var targets []target
@@ -111,6 +111,15 @@ func (a *Adaptation) annotate(ref v1.ObjectReference, annotations map[string]str
 	}
 }
 
+func (a *Adaptation) useIPTargets(ref v1.ObjectReference) {
+	kind := ref.Kind
+	// A Service that is no load balancer is only the back end of an Ingress, and takes that annotation.
+	if service, _ := a.snap.Services.Get(ref.Namespace, ref.Name); kind == "Service" && service.Spec.Type != corev1.ServiceTypeLoadBalancer {
+		kind = "Ingress"
+	}
+	a.annotate(ref, rules.TargetAnnotations(kind))
+}
+
 func (a *Adaptation) excludeFargate(t target) {
 	if !fargate.DaemonFit(&t.Template.Spec, nil).Fits() {
 		return
@@ -139,7 +148,7 @@ func (a *Adaptation) dropCABundles(t target) {
 	var e *editor
 	// Lists are walked backwards, so that an index still holds after a removal.
 	for i, volume := range slices.Backward(t.Template.Spec.Volumes) {
-		if volume.HostPath != nil && fargate.IsCABundle(volume.HostPath.Path) {
+		if fargate.IsSpareCABundle(&t.Template.Spec, &volume) {
 			e = a.edit(t.Ref, t.Source, "removed volume %s, the host's CA certificates, and its mounts", volume.Name)
 			e.drop(t.spec, "volumes", i)
 			dropped[volume.Name] = true

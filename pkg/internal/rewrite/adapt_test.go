@@ -148,3 +148,14 @@ func FuzzAdapt(f *testing.F) {
 		}
 	})
 }
+
+func TestACABundleMountedElsewhereStays(t *testing.T) {
+	const pod = `kind: Pod
+spec:
+  containers: [{name: a, image: a, args: [--ca-file=/host/ca.crt], volumeMounts: [{name: certs, mountPath: /host/ca.crt}]}]
+  volumes: [{name: certs, hostPath: {path: /etc/ssl/certs/ca-bundle.crt}}]
+`
+	if run := adaptText(t, pod, everyOption); run.text != pod || len(run.before.Items[0].Findings[0].Remedy.Commands) > 0 {
+		t.Errorf("%+v\n%s", run.before.Items[0].Findings[0].Remedy, run.text)
+	}
+}

@@ -14,7 +14,7 @@ var (
 	// Refusals finds what Fargate refuses, in a live pod or a manifest.
 	Refusals = []*Rule[*Pod]{
 		&hostNetwork, &hostPID, &hostIPC, &privileged, &privilegeEscalation, &capability, &hostPort, &hostPath,
-		&accelerator, &constraint, &zoneConstraint, &inlineVolume, &claims, &size, &unknownWords,
+		&accelerator, &constraint, &regionConstraint, &zoneConstraint, &inlineVolume, &claims, &size, &unknownWords,
 	}
 	// Orphaned and Launches explain a pod that gets no node.
 	Orphaned = []*Rule[*Pod]{&lostProfile}
@@ -26,9 +26,9 @@ var (
 // The rules about pods that will start, and then hurt.
 var (
 	// Advice is for check and doctor, and ManifestAdvice for check alone.
-	Advice         = []*Rule[*Pod]{&metadataService, &credentials, &identityAgent, &kubeletPort, &networkPolicy, &limits, &spread, &jobTTL}
-	ManifestAdvice = []*Rule[*Pod]{&mesh, &karpenterDNS, &unsized}
-	// OffFargate is for a workload that is meant for other nodes.
+	Advice         = []*Rule[*Pod]{&metadataService, &credentials, &identityAgent, &kubeletPort, &networkPolicy, &limits, &spread, &jobTTL, &mesh}
+	ManifestAdvice = []*Rule[*Pod]{&karpenterDNS, &unsized}
+	// OffFargate is for a workload that no profile is known to take.
 	OffFargate = []*Rule[*Pod]{&toleration}
 	// Savings is for top, and for check as far as a manifest tells.
 	Savings = []*Rule[*Billed]{&finishedPod, &cliff, &idle}
@@ -58,7 +58,7 @@ var Areas = []Area{
 	{Name: DNSArea, Workloads: []*Rule[*Pod]{&karpenterDNS}, Cluster: []*Rule[*Fleet]{&nextCoreDNS, &crossDNS}},
 	{Name: "Workloads", Workloads: Advice, Cluster: []*Rule[*Fleet]{&InstanceTargets}},
 	{Name: DaemonSetArea},
-	{Name: "Logging", Cluster: []*Rule[*Fleet]{&routerOn, &LoggingConfig, &routerRights}},
+	{Name: "Logging", Cluster: []*Rule[*Fleet]{&routerOn, &LoggingConfig, &routerRights, &routerReach}},
 	{Name: "Upgrades", Cluster: []*Rule[*Fleet]{&skew, &budgets}},
 	{Name: "Node groups", Cluster: []*Rule[*Fleet]{&TaintDrift}},
 }

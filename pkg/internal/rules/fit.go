@@ -87,6 +87,17 @@ func dropSelector(pod *Pod) patch.Object {
 	return patch.At("spec.nodeSelector", unmet)
 }
 
+var regionConstraint = Rule[*Pod]{
+	Kinds:   kinds(nodeConstraint),
+	Applies: func(pod *Pod) bool { return isConstrained(pod) && !constraint.Applies(pod) },
+	Check: func(p *Pass, pod *Pod) {
+		if fit := fargate.RegionFit(&pod.Spec, p.Target.Region); p.Target.Region != "" && !fit.Selected() {
+			p.report(nodeConstraint.found("no Fargate node meets its %s.", fit.Rule).because("the cluster is in " + p.Target.Region).
+				fix("Drop the region from the pod's selector or affinity."))
+		}
+	},
+}
+
 var zoneConstraint = Rule[*Pod]{
 	Kinds:  kinds(nodeConstraint),
 	Inputs: sources(snapshot.Profiles, snapshot.Subnets),

@@ -110,7 +110,7 @@ var hostPath = specRule(anError("host-path", "A volume is a `hostPath`. `adapt` 
 		if volume.HostPath == nil {
 			return offence{}, false
 		}
-		return offence{what: "is hostPath " + volume.HostPath.Path, mendable: fargate.IsCABundle(volume.HostPath.Path)}, true
+		return offence{what: "is hostPath " + volume.HostPath.Path}, true
 	}))
 
 // eachVolume gathers the offences of every volume. Undoing one removes it, with its mounts.
@@ -124,6 +124,7 @@ func eachVolume(find func(*corev1.Volume) (offence, bool)) func(*corev1.PodSpec)
 				continue
 			}
 			o.what, o.name, o.field = "volume "+volume.Name+" "+o.what, volume.Name, fmt.Sprintf("spec.volumes[%d].%s", i, fargate.TypeOf(volume))
+			o.mendable = fargate.IsSpareCABundle(spec, volume)
 			o.undo = patch.At("spec", patch.Object{"volumes": patch.List{{"name": volume.Name, "$patch": "delete"}}})
 			for path, container := range fargate.Containers(spec) {
 				for _, mount := range container.VolumeMounts {

@@ -42,13 +42,13 @@ func LaunchOf(snap *snapshot.Snapshot, pod *Pod) *Launch {
 	launch.Size, _ = fargate.SizeOf(pod.Pod)
 	for _, container := range fargate.Containers(&pod.Spec) {
 		for _, need := range vpc.NeedsOf(fargate.ParseImage(container.Image), snap.Target.Region) {
-			if need.Service == "" && !slices.Contains(launch.Registries, need) {
+			if need.IsRegistry() && !slices.Contains(launch.Registries, need) {
 				launch.Registries = append(launch.Registries, need)
 			}
 		}
 	}
 	// A time-out names the pod, but no cause.
-	if len(pod.Said) == 1 && !pod.Said[0].Reason.Refusal() && pod.Said[0].Reason != fargate.TimedOut {
+	if len(pod.Said) == 1 && !pod.Said[0].Reason.Refusal() && pod.Said[0].Reason != fargate.TimedOut && pod.Said[0].Reason != fargate.OtherWords {
 		launch.Said, launch.Quote = pod.Said[0].Reason, pod.quote()
 	}
 	return launch
@@ -78,15 +78,28 @@ func profileOf(snap *snapshot.Snapshot, pod *Pod) *snapshot.Profile {
 	return profile
 }
 
-// groupsOf is the security groups that a pod has in place of the cluster's. A policy
-// that selects by service account shows only in the annotation.
+// SelectsByAccount reports whether LaunchOf needs ServiceAccounts too.
+func SelectsByAccount(snap *snapshot.Snapshot) bool {
+	return slices.ContainsFunc(snap.GroupPolicies.All(), func(policy *snapshot.SecurityGroupPolicy) bool { return policy.Spec.Accounts != nil })
+}
+
+func selects(snap *snapshot.Snapshot, policy *snapshot.SecurityGroupPolicy, pod *Pod) bool {
+	if policy.Spec.Accounts == nil {
+		return snapshot.Selects(policy.Spec.Pods, pod.Labels)
+	}
+	account, presence := snap.ServiceAccounts.Get(pod.Namespace, fargate.ServiceAccount(&pod.Spec))
+	return presence == snapshot.Found && snapshot.Selects(policy.Spec.Accounts, account.Labels) &&
+		(policy.Spec.Pods == nil || snapshot.Selects(policy.Spec.Pods, pod.Labels))
+}
+
+// groupsOf is the security groups that a pod has in place of the cluster's.
 func groupsOf(snap *snapshot.Snapshot, pod *Pod) (groups []string, from string) {
 	groups = strings.Fields(strings.ReplaceAll(pod.Annotations[fargate.PodGroupsAnnotation], ",", " "))
 	annotated := len(groups) > 0
 	from = "annotation " + fargate.PodGroupsAnnotation
 	for _, policy := range snap.GroupPolicies.In(pod.Namespace) {
 		older := pod.Planned || !policy.CreationTimestamp.After(pod.CreationTimestamp.Time)
-		if older && policy.Spec.Accounts == nil && snapshot.Selects(policy.Spec.Pods, pod.Labels) {
+		if older && selects(snap, policy, pod) {
 			from = "SecurityGroupPolicy " + policy.Name
 			if !annotated {
 				groups = append(groups, policy.Spec.SecurityGroups.IDs...)
@@ -113,6 +126,9 @@ func Unexplained(snap *snapshot.Snapshot, pod *Pod, tried Outcome, unread []stri
 	taken := "Fargate took the pod"
 	if name := pod.Labels[fargate.ProfileLabel]; name != "" {
 		taken = "profile " + name + " took the pod"
+	}
+	if pod.said(fargate.OtherWords) {
+		return refusedWith(pod, fargate.OtherWords)
 	}
 	timedOut := slices.ContainsFunc(pod.Events, func(event *corev1.Event) bool { return strings.Contains(event.Message, "timed out") })
 	if young(snap.Now, pod.CreationTimestamp.Time) && !timedOut && !pod.said(fargate.TimedOut) {

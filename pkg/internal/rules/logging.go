@@ -12,6 +12,7 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/vpc"
 )
 
 var (
@@ -98,6 +99,31 @@ var routerRights = Rule[*Fleet]{
 					fix("Grant the rights to the execution role: the router does not use the pod's.", GrantLogging(config, role)))
 			} else if verdict.Answer == snapshot.Unsure && p.RolePolicies.Read() {
 				p.doubt("whether role "+role.Name()+" may deliver logs", verdict.Why)
+			}
+		}
+	},
+}
+
+// routerReach warns of a logs endpoint that is missing or closed. Any other block stops the pods themselves.
+var routerReach = Rule[*Fleet]{
+	Kinds:   networkKinds,
+	Inputs:  append(sources(snapshot.LoggingConfig, snapshot.Profiles), vpc.Sources...),
+	Applies: routerRights.Applies,
+	Check: func(p *Pass, _ *Fleet) {
+		config, _ := p.LoggingConfig.Only()
+		if !slices.ContainsFunc(fargate.Outputs(config.Data), func(output fargate.Section) bool {
+			return fargate.DestinationOf(output.Plugin()) == fargate.CloudWatchLogs && output.Get("region") == p.Target.Region && output.Get("endpoint") == ""
+		}) {
+			return
+		}
+		for _, profile := range p.Profiles.All() {
+			way := &Pass{Snapshot: p.Snapshot}
+			way.reach(&Launch{Profile: profile}, profile.Subnets, []vpc.Need{vpc.Logs})
+			p.Doubts = append(p.Doubts, way.Doubts...)
+			for _, finding := range way.Findings {
+				if cause := vpc.Cause(finding.ID); cause == vpc.EndpointMissing || cause == vpc.EndpointBlocked {
+					p.report(finding.AsWarning().on(ProfileRef(profile)))
+				}
 			}
 		}
 	},

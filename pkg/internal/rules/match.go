@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,6 +70,13 @@ func compareLabels(selector fargate.Selector, pod *Pod) *miss {
 	return m
 }
 
+var ordinal = regexp.MustCompile(`(?:[-_.][a-z]|[-_.]?\d+)$`)
+
+// siblings reports whether two values are members of a series, such as worker-a and worker-b, and so no slip.
+func siblings(a, b string) bool {
+	return a != b && ordinal.ReplaceAllString(a, "") == ordinal.ReplaceAllString(b, "")
+}
+
 func compareLabel(key, value string, pod *Pod) (string, closeness) {
 	wanted := key + "=" + value
 	if owner := pod.Owners.Top(); owner != nil && owner.Meta != nil && fargate.HasLabel(owner.Meta.Labels, key, value) {
@@ -83,7 +91,7 @@ func compareLabel(key, value string, pod *Pod) (string, closeness) {
 		switch sameKey := fargate.Wildcard(key, has); {
 		case strings.EqualFold(has+"="+actual, wanted):
 			return words + " (case matters)", near
-		case (sameKey || text.Similar(has, key)) && text.Similar(actual, value):
+		case (sameKey || text.Similar(has, key)) && text.Similar(actual, value) && !siblings(actual, value):
 			return words, near
 		case sameKey && !fargate.IsPattern(key):
 			return words, foreign

@@ -27,10 +27,14 @@ var reachability = Rule[*Launch]{
 	Inputs:  vpc.Sources,
 	Applies: hasProfile,
 	Check: func(p *Pass, launch *Launch) {
-		p.reach(launch, launch.Profile.Subnets, slices.Concat(vpc.Launch, launch.Registries))
-		// A registry out of reach stops the pod only after a cause that keeps its node away.
-		if i := slices.IndexFunc(p.Findings, func(f Finding) bool { return f.Field == afterLaunch }); i >= 0 && len(p.Findings) > 1 {
-			p.Findings[i] = p.Findings[i].AsWarning()
+		p.reach(launch, launch.Profile.Subnets, vpc.Launch)
+		// A registry out of reach stops a pod only once it has a node.
+		later := &Pass{Snapshot: p.Snapshot}
+		later.reach(launch, launch.Profile.Subnets, launch.Registries)
+		for _, finding := range later.Findings {
+			if !slices.ContainsFunc(p.Findings, func(f Finding) bool { return f.ID == finding.ID }) {
+				p.report(finding.AsWarning())
+			}
 		}
 	},
 }
@@ -74,9 +78,6 @@ func (p *Pass) reach(launch *Launch, subnets []string, needs []vpc.Need) {
 	}
 }
 
-// afterLaunch marks a finding about nothing but the pod's own registries.
-const afterLaunch = "spec.containers"
-
 func blockedBy(kind Kind, paths []vpc.Path, all []string) (Finding, bool) {
 	var blocks []vpc.Block
 	var subnets, needs, whys []string
@@ -90,7 +91,7 @@ func blockedBy(kind Kind, paths []vpc.Path, all []string) (Finding, bool) {
 			subnets, needs, whys = appendNew(subnets, path.Subnet), appendNew(needs, path.Need.Name), appendNew(whys, block.Why)
 			// Whether Fargate itself still needs STS is not documented.
 			onlySTS = onlySTS && path.Need == vpc.STS
-			onlyRegistries = onlyRegistries && !slices.Contains(vpc.Launch, path.Need) && path.Need != vpc.EFS
+			onlyRegistries = onlyRegistries && path.Need.IsRegistry()
 		}
 	}
 	if len(blocks) == 0 {
@@ -107,9 +108,6 @@ func blockedBy(kind Kind, paths []vpc.Path, all []string) (Finding, bool) {
 		finding = finding.because(fmt.Sprintf("this holds for %s, of the profile's %d; Fargate picks one for each pod", text.Named("subnet", subnets), len(all)))
 	case len(subnets) > 1:
 		finding = finding.because("this holds for every subnet of the profile: " + text.List(subnets))
-	}
-	if onlyRegistries {
-		finding = finding.at(afterLaunch)
 	}
 	return finding.fixedBy(mergeFixes(blocks, onlyRegistries)), true
 }

@@ -43,6 +43,9 @@ func LivePod(snap *snapshot.Snapshot, events snapshot.EventIndex, pod *corev1.Po
 	}
 	if fargate.Captured(pod) && subject.Message != "" {
 		subject.Said = fargate.ParseMessage(subject.Message)
+		if refusedForGood && subject.said(fargate.OtherWords) {
+			subject.Said[0].Reason = fargate.Unrecognised
+		}
 	}
 	return subject
 }

@@ -55,7 +55,7 @@ var (
 	fileSystemID = regexp.MustCompile(`\bfs-[0-9a-f]{8,}\b`)
 	// registryAnswered matches failures that prove the network sound.
 	registryAnswered = regexp.MustCompile(`(?i)not found|manifest unknown|denied|unauthorized|forbidden|no basic auth|toomanyrequests|too many requests|no match for platform|invalid ?(reference|imagename)`)
-	imageAbsent      = regexp.MustCompile(`(?i): not found|manifest unknown|no match for platform`)
+	imageAbsent      = regexp.MustCompile(`(?i): not found|manifest unknown|no match for platform|invalid ?(reference|imagename)|couldn.t parse image`)
 )
 
 // failedMount is the kubelet's words on a volume that has not mounted.
@@ -74,18 +74,29 @@ func (p *Pod) failedMount() string {
 	return message
 }
 
-func isEFS(message string) bool {
-	return fileSystemID.MatchString(message) || strings.Contains(message, fargate.EFSDriver) || strings.Contains(message, "mount.nfs")
+var unmountedVolumes = regexp.MustCompile(`for volume "([^"]+)"|unmounted volumes=\[([^\]]*)\]`)
+
+// failsOnEFS reports whether the mount that fails is of EFS. On Fargate every claim is,
+// and the kubelet calls a claim's volume by the pod's name for it or by its own.
+func (p *Pod) failsOnEFS() bool {
+	message := p.failedMount()
+	if fileSystemID.MatchString(message) || strings.Contains(message, fargate.EFSDriver) || strings.Contains(message, "mount.nfs") {
+		return true
+	}
+	named := unmountedVolumes.FindStringSubmatch(message)
+	return named != nil && fargate.Captured(p.Pod) && hasClaims(p) && slices.ContainsFunc(strings.Fields(named[1]+named[2]), func(name string) bool {
+		return !slices.ContainsFunc(p.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name && v.PersistentVolumeClaim == nil })
+	})
 }
 
 // StartNetwork finds the network cause of a failed pull or mount. It outranks the other rules of its table.
 var StartNetwork = Rule[*Pod]{
 	Kinds:    networkKinds,
 	Inputs:   append(sources(snapshot.Profiles), vpc.Sources...),
-	Optional: sources(snapshot.GroupPolicies),
+	Optional: sources(snapshot.GroupPolicies, snapshot.ServiceAccounts),
 	Applies: func(pod *Pod) bool {
 		image, message := pod.failedPull()
-		return fargate.Captured(pod.Pod) && (image != "" && !registryAnswered.MatchString(message) || isEFS(pod.failedMount()))
+		return fargate.Captured(pod.Pod) && (image != "" && !registryAnswered.MatchString(message) || pod.failsOnEFS())
 	},
 	Check: func(p *Pass, pod *Pod) {
 		launch := LaunchOf(p.Snapshot, pod)
@@ -194,7 +205,9 @@ var Waits = Rule[*Pod]{
 		case image != "":
 			p.report(imagePull.found("image %s cannot be pulled.", image).because("the kubelet says: " + pullMessage).
 				fix("Check the image's name and tag, and its pull secret or the repository's policy. Fargate runs linux/amd64 images only."))
-		case isEFS(mount):
+		case young(p.Now, since) && strings.Contains(mount, "not found in the list of registered CSI drivers"):
+			p.report(stillStarting("the pod has a node, whose EFS driver is starting"))
+		case pod.failsOnEFS():
 			finding := efsMount.found("%s does not mount.", strings.TrimSpace("the EFS volume "+fileSystemID.FindString(mount))).
 				likelyIf(young(p.Now, since)).because("the kubelet says: " + mount).
 				fix("It needs a mount target in the zone of every profile subnet, which admits TCP 2049 from the pod's security group.")

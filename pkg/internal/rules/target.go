@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -67,18 +68,25 @@ var InstanceTargets = Rule[*Fleet]{
 		}
 		for _, ingress := range p.Ingresses.All() {
 			target := ingress.Annotations[ALBTargetAnnotation]
-			if !isALB(ingress) || target == "ip" || target == "" && ipByDefault {
+			if !isALB(ingress) {
 				continue
 			}
+			byIP := target == "ip" || target == "" && ipByDefault
 			for _, name := range backendsOf(ingress) {
-				evidence, onFargate := "", fleet.Alone
+				evidence, onFargate, own := "", fleet.Alone, ""
 				if service, presence := p.Services.Get(ingress.Namespace, name); presence == snapshot.Found {
 					evidence, onFargate = behind(service)
-					onFargate = onFargate && service.Annotations[ALBTargetAnnotation] != "ip"
+					own = service.Annotations[ALBTargetAnnotation]
 				} else if len(byNamespace[ingress.Namespace]) > 0 && fleet.Files != nil {
 					onFargate = true
 				}
-				if onFargate {
+				// A Service's own annotation overrides that of its Ingress.
+				if onFargate && byIP && own == "instance" {
+					p.report(instanceTarget.found("it overrides the IP targets of Ingress %s, so it reaches Fargate pods only through EC2 nodes, if at all.", ingress.Name).
+						on(v1.ObjectReference{Kind: "Service", Namespace: ingress.Namespace, Name: name}).because(evidence).at("metadata.annotations").
+						fix("Remove its annotation " + ALBTargetAnnotation + "."))
+				}
+				if onFargate && !byIP && own != "ip" {
 					// With no annotation, IngressClassParams may still choose IP targets.
 					p.report(instanceTargetOn(snapshot.Ref("Ingress", ingress), fleet).because(evidence).
 						likelyIf(target == "" || evidence == "").at("metadata.annotations"))
@@ -116,7 +124,9 @@ func isALB(ingress *networkingv1.Ingress) bool {
 	if ingress.Spec.IngressClassName != nil {
 		class = *ingress.Spec.IngressClassName
 	}
-	return strings.Contains(class, "alb") || ingress.Annotations[ALBTargetAnnotation] != ""
+	return strings.Contains(class, "alb") || !strings.Contains(class, "nginx") && slices.ContainsFunc(slices.Collect(maps.Keys(ingress.Annotations)), func(key string) bool {
+		return strings.HasPrefix(key, "alb.ingress.kubernetes.io/")
+	})
 }
 
 // backendsOf names the Ingress's Services. An old API version's read as one without a name.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/patch"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
@@ -14,7 +16,7 @@ import (
 )
 
 var (
-	noProfile     = anError("no-profile", "No selector covers the pod's namespace, and the cluster has nothing but Fargate to run it on.")
+	noProfile     = anError("no-profile", "No selector covers the pod's namespace, and nothing but Fargate can run it.")
 	labelMismatch = anError("label-mismatch", "A selector covers the namespace, but the pod's labels miss it. "+
 		"Where the pod may as well be meant for EC2 nodes, `why-pending` gives it as a warning beside `waiting-for-ec2`.")
 	notCaptured      = anError("not-captured", "An active profile matches the pod now, but did not when it was created. Only a new pod is looked at again.")
@@ -110,11 +112,14 @@ func (p *Pass) unmatched(pod *Pod, compute []string) {
 	nearest := nearestMiss(p.Profiles.All(), pod)
 	partial := p.Profiles.Extent == snapshot.Sample
 	switch {
+	case nearest == nil && len(compute) > 0 && requiresFargate(pod):
+		p.report(noProfile.found("no Fargate profile selects namespace %s.", pod.Namespace).likelyIf(partial).
+			because(selectorsOf(p.Profiles.All()), "the pod requires "+fargate.ComputeType+"=fargate, so no EC2 node can take it").at("metadata").fixedBy(p.newProfile(pod)))
 	case len(compute) == 0 && nearest == nil:
 		evidence, doubtful := noOtherCompute(p.Snapshot)
 		p.report(noProfile.found("no Fargate profile selects namespace %s.", pod.Namespace).likelyIf(partial || doubtful).
 			because(selectorsOf(p.Profiles.All()), evidence).at("metadata").fixedBy(p.newProfile(pod)))
-	case len(compute) == 0:
+	case len(compute) == 0 || requiresFargate(pod):
 		p.report(p.mismatch(nearest, pod).likelyIf(partial))
 	case nearest == nil || nearest.closeness == foreign || avoidsFargate(pod):
 		if !pod.Planned {
@@ -155,8 +160,19 @@ func avoidsFargate(pod *Pod) bool {
 	return !fargate.ModelFit(&pod.Spec).Selected() || len(accelerators(&pod.Spec)) > 0
 }
 
+// requiresFargate reports whether the pod's selector, or every term of its affinity, admits Fargate nodes alone.
+func requiresFargate(pod *Pod) bool {
+	admitsOthers := func(term corev1.NodeSelectorTerm) bool {
+		return !slices.ContainsFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool {
+			return r.Key == fargate.ComputeType && r.Operator == corev1.NodeSelectorOpIn && slices.Equal(r.Values, []string{fargate.Taint.Value})
+		})
+	}
+	terms := fargate.RequiredTerms(&pod.Spec)
+	return pod.Spec.NodeSelector[fargate.ComputeType] == fargate.Taint.Value || len(terms) > 0 && !slices.ContainsFunc(terms, admitsOthers)
+}
+
 func aimsAtFargate(pod *Pod) bool {
-	return pod.Spec.NodeSelector[fargate.ComputeType] == fargate.Taint.Value || pod.Labels[fargate.ProfileLabel] != ""
+	return requiresFargate(pod) || pod.Labels[fargate.ProfileLabel] != ""
 }
 
 func waiting(pod *Pod, compute []string) Finding {

@@ -24,16 +24,19 @@ var unknownWords = Rule[*Pod]{
 		// The words for an accelerator are not known, and its own rule quotes them.
 		return pod.said(fargate.Unrecognised) && len(accelerators(&pod.Spec)) == 0
 	},
-	Check: func(p *Pass, pod *Pod) {
-		var words []string
-		for _, clause := range pod.Said {
-			if clause.Reason == fargate.Unrecognised {
-				words = append(words, fmt.Sprintf("%q", clause.Names))
-			}
+	Check: func(p *Pass, pod *Pod) { p.report(refusedWith(pod, fargate.Unrecognised)) },
+}
+
+const changeAndRecreate = "Change what the message names, and recreate the pod: Fargate does not look twice."
+
+func refusedWith(pod *Pod, reason fargate.Reason) Finding {
+	var words []string
+	for _, clause := range pod.Said {
+		if clause.Reason == reason {
+			words = append(words, fmt.Sprintf("%q", clause.Names))
 		}
-		p.report(refused.found("Fargate refused the pod, saying %s.", text.List(words)).because(pod.quote()).
-			fix("Change what the message names, and recreate the pod: Fargate does not look twice."))
-	},
+	}
+	return refused.found("Fargate refused the pod, saying %s.", text.List(words)).because(pod.quote()).fix(changeAndRecreate)
 }
 
 // Stale is for a pod in which no other rule of its table found an error.
@@ -53,7 +56,7 @@ var Stale = Rule[*Pod]{
 				bound = append(bound, uses[i])
 			case pod.Message == fargate.Condition(pod.Pod, corev1.PodScheduled).Message:
 				p.report(refused.found("Fargate refused the pod, for a reason that its spec does not show.").because(pod.quote()).
-					fix("Change what the message names, and recreate the pod: Fargate does not look twice."))
+					fix(changeAndRecreate))
 				return
 			}
 		}

@@ -99,11 +99,18 @@ func storageOf(snap *snapshot.Snapshot, claim *corev1.PersistentVolumeClaim) (dr
 		if reserved != nil && reserved.Name == claim.Name && cmp.Or(reserved.Namespace, claim.Namespace) == claim.Namespace {
 			return fargate.DriverOf(volume), "PersistentVolume " + volume.Name
 		}
-		if reserved == nil && volume.Spec.StorageClassName == className && driver != fargate.EFSDriver {
+		if reserved == nil && volume.Spec.StorageClassName == className && suits(volume, claim) && driver != fargate.EFSDriver {
 			driver, via = fargate.DriverOf(volume), "PersistentVolume "+volume.Name
 		}
 	}
 	return driver, via
+}
+
+func suits(volume *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) bool {
+	return (claim.Spec.Selector == nil || snapshot.Selects(claim.Spec.Selector, volume.Labels)) &&
+		!slices.ContainsFunc(claim.Spec.AccessModes, func(mode corev1.PersistentVolumeAccessMode) bool {
+			return !slices.Contains(volume.Spec.AccessModes, mode)
+		})
 }
 
 var claims = Rule[*Pod]{

@@ -84,6 +84,14 @@ func (t *tracer) resolve() {
 	for _, server := range resolver.servers {
 		reachable = max(reachable, t.reachesServer(table, server))
 	}
+	if reachable != snapshot.No {
+		var addresses []string
+		for _, server := range resolver.servers {
+			addresses = append(addresses, server+"/32")
+		}
+		// Unlike Amazon's, these servers are behind the pods' security groups.
+		t.leave(peer{name: text.Named("DNS server", resolver.servers), ranges: prefixes(addresses...)}, DNSTraffic[0], true)
+	}
 	switch reachable {
 	case snapshot.No:
 		t.block(Block{Cause: BrokenDNS, Doubtful: doubtful, Fix: t.amazonDNSFix(),

@@ -5,6 +5,7 @@ package vpc
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
@@ -33,6 +34,9 @@ var (
 	ECRRegistry = Need{"the ECR registry", "ecr.dkr"}
 	S3          = Need{"S3", "s3"}
 	EFS         = Need{Name: "EFS"}
+	// Logs is where Fargate's log router most often delivers.
+	Logs = Need{"CloudWatch Logs", "logs"}
+
 	// Launch is what it takes to get a node.
 	Launch = []Need{DNS, API, STS, ECRAPI, ECRRegistry, S3}
 )
@@ -42,8 +46,13 @@ func NeedsOf(image fargate.Image, region string) []Need {
 	if _, imageRegion, private := image.ECR(); private && (imageRegion == region || region == "") {
 		return []Need{ECRAPI, ECRRegistry, S3}
 	}
-	return []Need{{Name: "registry " + image.Registry}}
+	return []Need{{Name: registry + image.Registry}}
 }
+
+const registry = "registry "
+
+// IsRegistry reports whether the need is a registry that no VPC endpoint serves.
+func (n Need) IsRegistry() bool { return strings.HasPrefix(n.Name, registry) }
 
 // Cause is the kind of thing that blocks a path. Its values are finding IDs.
 type Cause string

@@ -185,7 +185,8 @@ func (t *tracer) toControlPlane() {
 	}
 	access := t.cluster.VPC
 	// A private-only endpoint resolves to its private addresses everywhere.
-	if access.Private && (!access.Public || !t.resolver().public) {
+	// Where only endpoints lead out, a public resolver is a fault of its own.
+	if access.Private && (!access.Public || !t.resolver().public || t.reliesOnEndpoints()) {
 		groups := slices.DeleteFunc(append([]string{access.ClusterGroup}, access.ExtraGroups...), func(id string) bool { return id == "" })
 		t.hop("the cluster endpoint resolves to the control plane's interfaces in the VPC")
 		to := t.inSubnets("the control plane", groups, access.Subnets...)

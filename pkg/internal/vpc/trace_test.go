@@ -135,6 +135,10 @@ var blocked = []struct {
 		{group("sg-cluster", self, port(443, cidr("52.0.0.0/8"))), "only some addresses"},
 		{group("sg-cluster", self, port(443, "PrefixListIds: [{PrefixListId: pl-1}]")), "prefix list pl-1"},
 	}},
+	{"no rule out to a DNS server", all(servers("8.8.8.8"), group("sg-cluster", self, anywhere)), vpc.DNS, vpc.Group, "UDP 53", "--cidr 8.8.8.8/32", []twin{
+		{servers("AmazonProvidedDNS"), ""},
+		{group("sg-cluster", self, "{IpProtocol: udp, FromPort: 53, ToPort: 53, "+cidr("8.8.8.8/32")+"}"), ""},
+	}},
 	{"no rule into the control plane", group("sg-cluster", "", anywhere), vpc.API, vpc.Group, "of the control plane admits no TCP 443", "authorize-security-group-ingress", []twin{
 		{all(access("endpointPrivateAccess: true, securityGroupIds: [sg-extra]"), group("sg-extra", self, "")), ""},
 		{access(publicOnly), ""},

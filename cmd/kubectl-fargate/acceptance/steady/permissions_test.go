@@ -70,7 +70,8 @@ func grow(t *testing.T, l *lab.Lab) {
 		object("apps/v1", "DaemonSet", agent, selector, "")
 	}
 	object("apps/v1", "DaemonSet", "blanket", selector, "tolerations: [{operator: Exists}]")
-	l.Apply(manifests)
+	l.Apply(manifests + "---\n{apiVersion: vpcresources.k8s.aws/v1beta1, kind: SecurityGroupPolicy, metadata: {name: unused, namespace: kinds}," +
+		" spec: {serviceAccountSelector: {matchLabels: {own: group}}, securityGroups: {groupIds: [sg-1]}}}")
 	l.Kubectl("run", "unpulled", "-n", "kinds", "--image=111122223333.dkr.ecr."+lab.Region+".amazonaws.com/app")
 	pod := l.WaitReady("kinds", "run=unpulled", 1)[0]
 	pod.Status.Phase = corev1.PodPending
