@@ -24,6 +24,8 @@ type Amounts struct {
 	Pods      int   `json:"pods"`
 	Requested Size  `json:"requested"`
 	Size      *Size `json:"size,omitempty"`
+	// Unbilled counts the pods that have no node yet. They are in Requested and Size, but not in Cost.
+	Unbilled int `json:"unbilledPods,omitempty"`
 	// Predicted is set when a size was computed, not read from its pod.
 	Predicted bool `json:"predicted,omitempty"`
 	// Used is one sample from the metrics API.

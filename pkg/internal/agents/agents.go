@@ -134,7 +134,7 @@ func mustLoad[T any](data []byte) []*T {
 // Unknown stands for a DaemonSet that is none of the known agents.
 var Unknown = &Agent{
 	Purpose:     v1.PurposeUnknown,
-	Lost:        "whatever it does for the pods of its node",
+	Lost:        "what this unrecognised agent may do for them",
 	Alternative: "a sidecar if it serves pods; nothing if it only tends nodes",
 	Substitutes: []Substitute{VendorSidecar},
 	Sidecar:     &Sidecar{Blind: "the node and its other pods"},

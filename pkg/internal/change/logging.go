@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -103,10 +104,10 @@ func PlanLogging(snap *snapshot.Snapshot, options LoggingOptions) (Plan, error) 
 		plan.Steps = append(plan.Steps, Patch{snapshot.LoggingNamespace, namespace, patch.At("metadata", patch.Object{"labels": label}),
 			"Label namespace " + config.Namespace + " " + fargate.Pairs(label) + "."})
 	}
-	sends := fmt.Sprintf("ConfigMap %s, which sends Fargate pods' logs to CloudWatch log group %s in %s.", config.Name, group, snap.Target.Region)
+	sends := fmt.Sprintf("sends Fargate pods' logs to CloudWatch log group %s in %s.", group, snap.Target.Region)
 	switch {
 	case configured != snapshot.Found:
-		plan.Steps = append(plan.Steps, Create{snapshot.LoggingConfig, config, "Create " + sends, presence != snapshot.Found})
+		plan.Steps = append(plan.Steps, Create{snapshot.LoggingConfig, config, "Create ConfigMap " + config.Name + ", which " + sends, presence != snapshot.Found})
 	case changes:
 		data := patch.Object{}
 		for key := range existing.Data {
@@ -115,11 +116,19 @@ func PlanLogging(snap *snapshot.Snapshot, options LoggingOptions) (Plan, error) 
 		for key, value := range config.Data {
 			data[key] = value
 		}
-		plan.Steps = append(plan.Steps, Patch{snapshot.LoggingConfig, existing, unchangedSince(existing.ResourceVersion, patch.At("data", data)), "Replace " + sends})
+		plan.Steps = append(plan.Steps, Patch{snapshot.LoggingConfig, existing, unchangedSince(existing.ResourceVersion, patch.At("data", data)), fmt.Sprintf("Replace ConfigMap %s (now: %s) with one that %s", config.Name, outputsOf(existing), sends)})
 	}
 	plan.noteRights(snap, config)
 	plan.noteRestarts(snap, changes)
 	return plan, nil
+}
+
+func outputsOf(config *corev1.ConfigMap) string {
+	var outputs []string
+	for _, output := range fargate.Outputs(config.Data) {
+		outputs = append(outputs, strings.TrimSpace(output.Plugin()+" "+output.Get("log_group_name")))
+	}
+	return cmp.Or(text.List(outputs), "no output")
 }
 
 func (p *Plan) noteRights(snap *snapshot.Snapshot, config *corev1.ConfigMap) {

@@ -38,30 +38,31 @@ func PlanRetry(snap *snapshot.Snapshot, diagnoses []diagnose.Diagnosis, obstacle
 		left[reason] = append(left[reason], diagnosis.Namespace+"/"+diagnosis.Name)
 	}
 	for _, reason := range reasons {
-		plan.warn("Leaving %s alone: %s.", text.Some(left[reason], 3), reason)
+		plan.warn("Leaving alone each pod that %s: %s.", reason, text.Some(left[reason], 3))
 	}
 	return plan
 }
 
+// whyNotRetry completes "each pod that", or is empty for one to retry.
 func whyNotRetry(snap *snapshot.Snapshot, diagnosis diagnose.Diagnosis, obstacles Obstacles) string {
 	pod := diagnosis.Pod
 	lasting := slices.IndexFunc(diagnosis.Findings, func(f rules.Finding) bool { return f.Severity == v1.SeverityError && !rules.Bygone(f) })
 	switch {
 	case pod.Spec.NodeName != "":
-		return "it has a node"
+		return "has a node"
 	case lasting >= 0:
-		return fmt.Sprintf("its cause, %s, is not known to be gone (see why-pending)", diagnosis.Findings[lasting].ID)
+		return fmt.Sprintf("is stuck on %s (see why-pending)", diagnosis.Findings[lasting].ID)
 	case !slices.ContainsFunc(diagnosis.Findings, rules.Bygone):
-		return "it is still starting"
+		return "is still starting"
 	case len(pod.Owners) == 0:
-		return "it has no controller, so nothing would recreate it"
+		return "has no controller to recreate it"
 	}
 	maker := pod.Owners[0]
 	if _, builtIn := snapshot.WorkloadSource(maker.Ref.Kind); !builtIn {
-		return "it is not known that a " + maker.Ref.Kind + " recreates its pods"
+		return "its " + maker.Ref.Kind + " is not known to recreate"
 	}
 	if _, presence := snap.Workload(maker.Ref); presence.Missing() {
-		return "its controller is gone, so nothing would recreate it"
+		return "has lost its controller"
 	}
 	labels, annotations, chosen := pod.Labels, pod.Annotations, ""
 	if maker.Template != nil {
@@ -71,16 +72,16 @@ func whyNotRetry(snap *snapshot.Snapshot, diagnosis diagnose.Diagnosis, obstacle
 	profile := snap.Taking(pod.Namespace, labels)
 	switch {
 	case fargate.OptedOut(annotations):
-		return "its template opts out of Fargate"
+		return "would opt out of Fargate by its template"
 	case profile == nil && snap.Profiles.Read():
-		return "no active profile would take a new pod"
+		return "no active profile would take"
 	case profile != nil && chosen != "" && chosen != profile.Name:
-		return "its template names profile " + chosen + ", which would not take a new pod"
+		return "asks for profile " + chosen + ", which would not take it"
 	case slices.ContainsFunc(diagnosis.Findings, rules.Unproven):
-		return "the storage behind its claim could not be read"
+		return "has a claim whose storage was not read"
 	}
 	if next := obstacles(pod, profile); len(next) > 0 {
-		return fmt.Sprintf("a new pod would be stuck again, on %s", next[0].ID)
+		return fmt.Sprintf("would be stuck again, on %s", next[0].ID)
 	}
 	return ""
 }
@@ -92,7 +93,7 @@ func spendFailure(maker *snapshot.Workload, spent map[v1.ObjectReference]int32) 
 	}
 	job, read := maker.Object.(*batchv1.Job)
 	if !read {
-		return "its Job could not be read, and might fail by it"
+		return "belongs to a Job that was not read, and might fail by it"
 	}
 	const defaultLimit = 6
 	limit, failed := int32(defaultLimit), job.Status.Failed+spent[maker.Ref]
@@ -103,7 +104,7 @@ func spendFailure(maker *snapshot.Workload, spent map[v1.ObjectReference]int32) 
 		failed += int32(len(uncounted.Failed))
 	}
 	if perIndex := job.Spec.BackoffLimitPerIndex; perIndex != nil && job.Status.Failed >= *perIndex || failed >= limit {
-		return "Job " + job.Name + " would count the deletion as a failure, and has none to spare"
+		return "would make Job " + job.Name + " fail by its deletion"
 	}
 	spent[maker.Ref]++
 	return ""

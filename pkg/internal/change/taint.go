@@ -180,6 +180,9 @@ func PlanTaints(snap *snapshot.Snapshot, group *snapshot.Nodegroup, edit TaintEd
 		plan.Next = append(plan.Next, shell.Do(taint.ToString()+" is on nodes only, not in the group. Remove it from them.",
 			shell.Kubectl("taint", "nodes", "-l", fargate.NodegroupLabel+"="+group.Name, taint.Key+":"+string(taint.Effect)+"-")))
 	}
+	if len(edit.Remove) > 0 && len(step.Remove)+len(plan.Next) == 0 {
+		plan.warn("Node group %s has no such taint to remove.", group.Name)
+	}
 	if len(step.Set)+len(step.Remove) == 0 {
 		return plan, nil
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/manifest"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/render"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/source/files"
 )
 
 type checkFlags struct {
@@ -47,6 +48,8 @@ To learn which profile takes each, give --live, --from, or an eksctl ClusterConf
 			switch {
 			case f.inputs.given() && (len(args) > 0 || f.selectors.all):
 				return usageError(cmd, "-f and -k cannot go with names or -A; give -f once for each file")
+			case slices.ContainsFunc(args, files.IsManifestName):
+				return usageError(cmd, "give a file with -f")
 			case f.live && len(f.from) > 0:
 				return usageError(cmd, "--live cannot go with --from")
 			}

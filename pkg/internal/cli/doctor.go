@@ -33,6 +33,7 @@ It prints one line for each area, and then the findings. It needs to read the Fa
 		RunE: func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd.Context(), a, f) },
 	}
 	f.add(cmd, prometheus)
+	cmd.Flags().BoolP("all-namespaces", "A", false, "Look in every namespace, as it always does.")
 	return cmd
 }
 

@@ -177,6 +177,9 @@ func show[T any](ctx context.Context, c *cluster, f *reportFlags, report *T, v v
 	page, aside := render.NewPage(a.Out), render.NewPage(a.ErrOut)
 	page.Now, page.Wide, page.NoHeaders, page.Namespaces = c.Now, f.format == wide, f.noHeaders, v.namespaces
 	v.text(page)
+	if !page.Empty() && (v.notice != "" || v.table && len(v.footer.NotChecked)+len(v.footer.Ignored) > 0) {
+		aside.Line("")
+	}
 	if v.notice != "" {
 		aside.Paragraph(v.notice)
 	}

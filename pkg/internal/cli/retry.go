@@ -72,6 +72,9 @@ func (r *retry) plan(ctx context.Context) (change.Plan, error) {
 	} else if err != nil {
 		return change.Plan{}, err
 	}
+	if r.known == nil && len(r.Pods.All()) == 0 {
+		r.warnOfTypo(ctx, scope.Namespace)
+	}
 	if r.known == nil {
 		r.known = map[types.UID]bool{}
 		for _, pod := range r.Pods.All() {

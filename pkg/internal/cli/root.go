@@ -58,7 +58,9 @@ func NewRoot(streams genericiooptions.IOStreams) *cobra.Command {
 	flags.Int64Var(&a.chunkSize, "chunk-size", 500, "Read lists in pages of this size. 0 reads them at once")
 	verbosity := flags.IntP("v", "v", 0, "The log level. 6 shows each Kubernetes request")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error { return setVerbosity(*verbosity) }
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return usageError(cmd, "%v%s", err, flagHints[err.Error()])
+	})
 
 	groups := templates.CommandGroups{
 		{Message: "Find causes:", Commands: []*cobra.Command{a.whyPending(), a.doctor(), a.coverage()}},
@@ -71,6 +73,11 @@ func NewRoot(streams genericiooptions.IOStreams) *cobra.Command {
 	setHelp(root, groups)
 	a.completeGlobalFlags(root)
 	return root
+}
+
+var flagHints = map[string]string{
+	"unknown flag: --profile": "; the AWS profile is --aws-profile",
+	"unknown flag: --version": "; run kubectl fargate version",
 }
 
 // setVerbosity keeps client-go's own logging off the terminal unless it is asked for.

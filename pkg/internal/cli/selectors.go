@@ -89,6 +89,10 @@ func (f *selectorFlags) query(c *cluster, args []string) (diagnose.Query, snapsh
 	} else if c.loader == nil && query.Namespace == "" {
 		query.Namespace = c.Pods.Namespace
 	}
+	// As in kubectl top pods.
+	if len(args) == 1 && slices.Contains([]string{"pods", "pod", "po"}, args[0]) {
+		args = nil
+	}
 	scope := snapshot.Scope{Namespace: query.Namespace, Selector: f.selector}
 	var err error
 	switch query.Selector, err = labels.Parse(f.selector); {
@@ -127,6 +131,13 @@ func (c *cluster) selectPods(ctx context.Context, query diagnose.Query, scope sn
 		return diagnose.Selection{}, err
 	}
 	return diagnose.Select(c.Snapshot, query)
+}
+
+// warnOfTypo is for an answer that found nothing, which a mistyped namespace would give too.
+func (c *cluster) warnOfTypo(ctx context.Context, namespace string) {
+	if c.kube != nil && namespace != "" && c.kube.Lacks(ctx, snapshot.Namespaces, namespace) {
+		c.app.warn("There is no namespace " + namespace + ".")
+	}
 }
 
 // where words a namespace for "No ... found".

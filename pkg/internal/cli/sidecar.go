@@ -50,10 +50,10 @@ With --policy the API server itself injects the sidecar into every new Fargate p
 An agent that needs the kernel or the host is refused, as its sidecar would guard nothing.`,
 		Example: templates.Examples(`
 			# Give every Fargate pod of two namespaces the agent
-			kubectl fargate sidecar datadog --into shop,web --policy | kubectl apply -f -
+			kubectl fargate sidecar ds/datadog --into shop,web --policy | kubectl apply -f -
 
 			# Add it to one workload: first its ConfigMaps and RBAC, if it has any, then the patch
-			kubectl fargate sidecar xray --into shop --for deploy/api > sidecar.yaml
+			kubectl fargate sidecar ds/xray --into shop --for deploy/api > sidecar.yaml
 			kubectl apply -f sidecar.yaml -l ` + rewrite.SupportSelector + `
 			kubectl patch deploy/api -n shop --patch-file sidecar.yaml`),
 		ValidArgsFunction: a.namesOf(snapshot.DaemonSets),
@@ -68,7 +68,7 @@ An agent that needs the kernel or the host is refused, as its sidecar would guar
 	addFrom(cmd, &f.from)
 	cmd.Flags().StringSliceVar(&f.into, "into", nil, "The namespaces whose pods get the sidecar.")
 	cmd.Flags().StringVar(&f.workload, "for", "", "Print a patch for this TYPE/NAME.")
-	cmd.Flags().BoolVar(&f.policy, "policy", false, "Print a MutatingAdmissionPolicy and its binding.")
+	cmd.Flags().BoolVar(&f.policy, "policy", false, "Print a MutatingAdmissionPolicy and its bindings.")
 	cmd.Flags().StringSliceVar(&f.accounts, "grant-nodes-proxy", nil, "Service accounts, as NAME or NAMESPACE/NAME, to give nodes/proxy. It amounts to exec in any pod of any node.")
 	cmd.Flags().StringVar(&f.logDir, "log-dir", "/var/log/app", "The folder in which the application writes the *.log files that a log agent ships.")
 	completeFlag(cmd, "into", commaSeparated(a.namesOf(snapshot.Namespaces)))

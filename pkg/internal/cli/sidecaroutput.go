@@ -110,10 +110,12 @@ func (f *sidecarFlags) printPolicy(ctx context.Context, c *cluster, sidecar *rew
 		scope.Namespace = f.into[0]
 	}
 	c.load(ctx, scope, snapshot.Pods)
-	resized := map[string]int{}
+	resized := map[string][]string{}
 	for _, pod := range coverage.FargatePods(c.Pods.All()) {
 		if slices.Contains(f.into, pod.Namespace) {
-			resized[cmp.Or(sidecar.Resize(&pod.Spec), "unchanged")]++
+			if change, owner := sidecar.Resize(&pod.Spec), snapshot.Title(c.OwnerRef(pod)); change != "" && !slices.Contains(resized[change], owner) {
+				resized[change] = append(resized[change], owner)
+			}
 		}
 	}
 	requests := sidecar.Container.Resources.Requests
@@ -121,12 +123,19 @@ func (f *sidecarFlags) printPolicy(ctx context.Context, c *cluster, sidecar *rew
 	if requests.Cpu().IsZero() && requests.Memory().IsZero() {
 		sizes = "The agent requests no CPU or memory, so it will use the application's."
 	}
-	for _, change := range slices.Sorted(maps.Keys(resized)) {
-		sizes += fmt.Sprintf(" The size of %s: %s.", text.Count(resized[change], "pod"), change)
+	switch {
+	case !c.Pods.Read():
+		sizes += " How that changes their sizes was not checked."
+	case len(resized) == 0:
+		sizes += " No pod changes its size."
 	}
-	sidecar.Notes = append(sidecar.Notes, sizes, "Only new pods get it, so restart the workloads. A pod that uses one of its ports is passed over, as is one labelled "+rewrite.OptOutLabel+"=false.")
-	policy, binding := sidecar.Policy(apiVersion, f.into)
-	return cmp.Or(emit(f, policy), emit(f, binding))
+	sidecar.Notes = append(sidecar.Notes, sizes)
+	for _, change := range slices.Sorted(maps.Keys(resized)) {
+		sidecar.Notes = append(sidecar.Notes, fmt.Sprintf("The pod size of %s: %s.", text.Some(resized[change], 3), change))
+	}
+	sidecar.Notes = append(sidecar.Notes, "Only new pods get it, so restart the workloads. A pod that uses one of its ports is passed over, as is one labelled "+rewrite.OptOutLabel+"=false.")
+	policy, bindings := sidecar.Policy(apiVersion, f.into)
+	return cmp.Or(emit(f, policy), emit(f, bindings...))
 }
 
 // policyVersion is the newest version of MutatingAdmissionPolicy that the server offers.

@@ -112,6 +112,7 @@ func (f *topFlags) run(ctx context.Context, a *app, args []string, overrides cos
 		},
 	}
 	if len(report.Items) == 0 {
+		c.warnOfTypo(ctx, query.Namespace)
 		v.notice, v.footer = "No Fargate pods found"+where(query.Namespace)+".", v1.Footer{}
 	}
 	var findings []v1.Finding

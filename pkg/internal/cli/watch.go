@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/duration"
 
 	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
@@ -91,6 +93,13 @@ func (f *whyPendingFlags) follow(parent context.Context, c *cluster, query diagn
 		w.started[pod.UID] = hasStarted(pod)
 	}
 	pods, readAWS := c.kube.WatchPods(ctx, scope), time.Now()
+	announce := sync.OnceFunc(func() {
+		limit := ""
+		if f.timeout > 0 {
+			limit = " up to " + duration.HumanDuration(f.timeout)
+		}
+		c.app.tell("Waiting" + limit + " for the pods to start. Without --watch, the fixes are shown.")
+	})
 	var last *v1.Report
 	for {
 		c.load(ctx, scope, snapshot.Events)
@@ -103,10 +112,11 @@ func (f *whyPendingFlags) follow(parent context.Context, c *cluster, query diagn
 		// Pods that a node refused stay Failed, and their controller has made others.
 		pending := slices.ContainsFunc(selection.Stuck(), func(pod *corev1.Pod) bool { return !fargate.KubeletRefused(pod) || scope.Pod != "" })
 		if failed != nil || !pending && len(diagnose.Awaited(c.Snapshot, query, selection)) == 0 && workloadsKnown(c) {
-			w.print(fmt.Sprintf("No pod is pending%s.", where(query.Namespace)))
+			w.print("No pod is pending" + among(query) + ".")
 			report.Items = []v1.Item{}
 			return cmp.Or(failed, f.show(parent, c, report, query.Namespace))
 		}
+		announce()
 		select {
 		case <-ctx.Done():
 		case <-pods.Changed:
@@ -134,6 +144,17 @@ func (f *whyPendingFlags) follow(parent context.Context, c *cluster, query diagn
 		failed = f.show(parent, c, last, query.Namespace)
 	}
 	return cmp.Or(interruption(parent), failed, fmt.Errorf("timed out after %s waiting for the pods to start", f.timeout))
+}
+
+// among words what was watched.
+func among(query diagnose.Query) string {
+	switch {
+	case len(query.Names) > 0:
+		return " among those named"
+	case !query.Selector.Empty():
+		return " among those selected"
+	}
+	return where(query.Namespace)
 }
 
 // workloadsKnown is false after a fault that hides pods still to come. Being forbidden does not pass, so it is accepted.

@@ -24,8 +24,9 @@ type whyPendingFlags struct {
 func (a *app) whyPending() *cobra.Command {
 	f := &whyPendingFlags{}
 	cmd := &cobra.Command{
-		Use:   "why-pending [POD | TYPE/NAME]...",
-		Short: "Say why pods are stuck, and what to type next",
+		Use:        "why-pending [POD | TYPE/NAME]...",
+		SuggestFor: []string{"pending", "why", "explain", "diagnose"},
+		Short:      "Say why pods are stuck, and what to type next",
 		Long: `Say why pods are stuck: the cause, the evidence, and the command that mends it.
 
 It judges from each pod's spec, the Fargate profiles, IAM and the VPC, so the answer stands after events have expired. What it cannot read is listed as not checked.
@@ -90,6 +91,9 @@ func (f *whyPendingFlags) show(ctx context.Context, c *cluster, report *v1.Repor
 	}
 	if f.format == wide {
 		v.text = func(page *render.Page) { page.PendingTable(report) }
+	}
+	if len(c.Pods.All()) == 0 {
+		c.warnOfTypo(ctx, namespace)
 	}
 	if len(report.Items) == 0 && !f.watch {
 		v.notice = "No pending pods found" + where(namespace) + "."

@@ -54,6 +54,8 @@ func (j *judge) evidence(kind agents.Substitute, pod *corev1.Pod) PodStatus {
 			j.routers[profile] = j.router(profile)
 		}
 		return j.routers[profile]
+	case kind == agents.LogRouter && !fargate.Hosted(pod):
+		return PodStatus{Status: v1.Gap, Reason: "not started yet"}
 	case kind == agents.LogRouter:
 		return PodStatus{Status: v1.Gap, Reason: "Fargate's log router was off when the pod started"}
 	case kind == agents.VendorSidecar:

@@ -33,7 +33,7 @@ func (e *Engine) Check(bundle *manifest.Bundle, options CheckOptions) *v1.Report
 	}
 	e.doubt(bundle.Lost...)
 	if e.use(snapshot.Profiles, snapshot.ClusterSettings); !e.Snapshot.Profiles.Read() && e.Snapshot.Profiles.Reason == "" && len(subjects) > 0 {
-		e.doubt(v1.NotChecked{What: "which profile takes each workload", Reason: "give --live, --from or an eksctl ClusterConfig"})
+		e.doubt(v1.NotChecked{What: "which profile takes each workload", Reason: "no profiles were given; add --live, --from or an eksctl ClusterConfig"})
 	}
 
 	report := &v1.Report{Items: []v1.Item{}}

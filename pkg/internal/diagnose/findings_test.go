@@ -245,6 +245,23 @@ func TestAHealthyClusterPassesEveryArea(t *testing.T) {
 	}
 }
 
+func TestRemediesThatCouldNotWorkAreNotPrinted(t *testing.T) {
+	huge, arm := container("resources: {requests: {cpu: 20}}"), "nodeSelector: {kubernetes.io/arch: arm64}"
+	for world, want := range map[string]string{
+		all(workload("Job", "big", huge), taken(ownedBy("Job", "big"), huge, "")):                        "cannot be edited in place",
+		all(workload("StatefulSet", "arm", arm), taken(ownedBy("StatefulSet", "arm"), arm, ""), ec2Node): "drop the selector",
+	} {
+		if remedy := verbs["why-pending"].run(t, world)[0].Remedy; !strings.Contains(remedy.Summary, want) || strings.Contains(strings.Join(remedy.Commands, ""), "edit") {
+			t.Errorf("want %q, got %+v", want, remedy)
+		}
+	}
+	denied := all(workload("DaemonSet", "fluent-bit", ""), running("annotations: {Logging: LoggingEnabled}", ""), taken("name: pending", "", ""), noRights)
+	found := verbs["doctor"].run(t, denied)
+	if gap := found[slices.IndexFunc(found, func(f v1.Finding) bool { return f.ID == "coverage-gap" })]; len(gap.Remedy.Commands) != 1 || !strings.Contains(gap.Remedy.Commands[0], "put-role-policy") {
+		t.Errorf("want the grant and no restart, got %+v", gap.Remedy)
+	}
+}
+
 func TestAnInjectedContainerIsBlamedOnAWebhook(t *testing.T) {
 	injected := "initContainers: [{name: istio-init, securityContext: {capabilities: {add: [NET_ADMIN]}}}]"
 	finding := verbs["why-pending"].run(t, all(workload("StatefulSet", "web", ""), taken(ownedBy("StatefulSet", "web"), injected, "")))[0]

@@ -81,7 +81,11 @@ type NotFound struct {
 }
 
 func (e *NotFound) Error() string {
-	return fmt.Sprintf("%s %q not found in namespace %s", e.source.Resource().Qualified(), e.ref.Name, e.ref.Namespace)
+	words := fmt.Sprintf("%s %q not found in namespace %s", e.source.Resource().Qualified(), e.ref.Name, e.ref.Namespace)
+	if e.source == snapshot.Pods {
+		words += "; name a workload as TYPE/NAME, such as deploy/NAME"
+	}
+	return words
 }
 
 // Select resolves a query.

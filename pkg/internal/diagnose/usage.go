@@ -44,6 +44,8 @@ func (t *tally) add(pod *corev1.Pod, requests fargate.Resources, used *fargate.R
 	// A pod is billed from when it has a node until it is deleted.
 	if fargate.Hosted(pod) {
 		t.billed, t.running = t.billed.Plus(size), true
+	} else {
+		t.item.Unbilled++
 	}
 	if used != nil {
 		t.used, t.sampled = t.used.Plus(*used), true

@@ -52,10 +52,13 @@ func (p *Page) line(s string) { p.body.WriteString(s + "\n") }
 
 // Gap leaves one empty line, unless the page is empty or has just had one.
 func (p *Page) Gap() {
-	if p.body.Len() > 0 && !strings.HasSuffix(p.body.String(), "\n\n") {
+	if !p.Empty() && !strings.HasSuffix(p.body.String(), "\n\n") {
 		p.line("")
 	}
 }
+
+// Empty reports whether the page has no text yet.
+func (p *Page) Empty() bool { return p.body.Len() <= len("\n") }
 
 // Line adds one line as it is, escaped.
 func (p *Page) Line(s string) { p.line(text.Escape(s)) }

@@ -79,10 +79,11 @@ func (p *Page) ProfileDetail(report *v1.Profiles) {
 		}
 		var stranded []v1.ObjectReference
 		for _, workload := range item.Workloads {
-			workloads = append(workloads, []string{workload.Object.Namespace, snapshot.Arg(workload.Object), text.Count(workload.Pods, "pod"), "fallback: " + orNone(workload.Fallback)})
+			next := "profile " + workload.Fallback + " matches too"
 			if workload.Fallback == "" {
-				stranded = append(stranded, workload.Object)
+				next, stranded = "", append(stranded, workload.Object)
 			}
+			workloads = append(workloads, []string{workload.Object.Namespace, snapshot.Arg(workload.Object), text.Count(workload.Pods, "pod"), next})
 		}
 		p.section("Subnets", subnets)
 		p.section("Selectors", selectors)

@@ -82,6 +82,9 @@ func (p *Page) savings(report *v1.Usage) {
 	if report.Total.Predicted {
 		p.Paragraph("* Predicted from the requests.")
 	}
+	if n := report.Total.Unbilled; n > 0 {
+		p.Paragraph(text.Count(n, "pod") + text.Choose(n, " has no node yet, and costs nothing.", " have no node yet, and cost nothing."))
+	}
 	if prices := report.Prices; prices != nil {
 		p.Field("Prices", fmt.Sprintf("$%s per vCPU-hour and $%s per GB-hour%s, from %s.",
 			text.Number(prices.VCPUHour), text.Number(prices.GBHour), strings.TrimSuffix(" in "+prices.Region, " in "), prices.Source))

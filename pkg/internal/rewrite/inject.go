@@ -78,8 +78,9 @@ func (s *Sidecar) PatchFor(workload *snapshot.Workload) (patch.Object, error) {
 	return object, nil
 }
 
-// Policy is a MutatingAdmissionPolicy and its binding, in an API version that has the same fields as v1beta1.
-func (s *Sidecar) Policy(apiVersion string, namespaces []string) (*admissionv1.MutatingAdmissionPolicy, *admissionv1.MutatingAdmissionPolicyBinding) {
+// Policy is a MutatingAdmissionPolicy in an API version that has the same fields as v1beta1.
+// Each namespace has a binding of its own, so that a later run for others does not undo this one.
+func (s *Sidecar) Policy(apiVersion string, namespaces []string) (*admissionv1.MutatingAdmissionPolicy, []*admissionv1.MutatingAdmissionPolicyBinding) {
 	name := metav1.ObjectMeta{Name: s.own(s.set.Namespace)}
 	policy := &admissionv1.MutatingAdmissionPolicy{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: "MutatingAdmissionPolicy"}, ObjectMeta: name}
 	pods := admissionv1.NamedRuleWithOperations{}
@@ -92,12 +93,18 @@ func (s *Sidecar) Policy(apiVersion string, namespaces []string) (*admissionv1.M
 	requiring := func(key string, operator metav1.LabelSelectorOperator, values ...string) *metav1.LabelSelector {
 		return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: key, Operator: operator, Values: values}}}
 	}
-	binding := &admissionv1.MutatingAdmissionPolicyBinding{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: "MutatingAdmissionPolicyBinding"}, ObjectMeta: name}
-	binding.Spec = admissionv1.MutatingAdmissionPolicyBindingSpec{PolicyName: name.Name, MatchResources: &admissionv1.MatchResources{
-		NamespaceSelector: requiring(corev1.LabelMetadataName, metav1.LabelSelectorOpIn, namespaces...),
-		ObjectSelector:    requiring(OptOutLabel, metav1.LabelSelectorOpNotIn, "false"),
-	}}
-	return policy, binding
+	var bindings []*admissionv1.MutatingAdmissionPolicyBinding
+	for _, namespace := range namespaces {
+		bindings = append(bindings, &admissionv1.MutatingAdmissionPolicyBinding{
+			TypeMeta:   metav1.TypeMeta{APIVersion: apiVersion, Kind: "MutatingAdmissionPolicyBinding"},
+			ObjectMeta: metav1.ObjectMeta{Name: name.Name + "." + namespace},
+			Spec: admissionv1.MutatingAdmissionPolicyBindingSpec{PolicyName: name.Name, MatchResources: &admissionv1.MatchResources{
+				NamespaceSelector: requiring(corev1.LabelMetadataName, metav1.LabelSelectorOpIn, namespace),
+				ObjectSelector:    requiring(OptOutLabel, metav1.LabelSelectorOpNotIn, "false"),
+			}},
+		})
+	}
+	return policy, bindings
 }
 
 // expression tests the scheduler itself. Policies run before EKS's webhook has marked the

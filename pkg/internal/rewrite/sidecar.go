@@ -238,7 +238,7 @@ func (s *Sidecar) copyReferences() {
 	config := func(ref *corev1.LocalObjectReference, optional **bool) {
 		original, presence := s.snap.AgentConfigs.Get(s.set.Namespace, ref.Name)
 		if *optional = new(true); presence != snapshot.Found {
-			if note := "ConfigMap " + ref.Name + " was not read. Create it in each namespace."; !slices.Contains(s.Notes, note) {
+			if note := "ConfigMap " + s.set.Namespace + "/" + ref.Name + " is missing or was not read, so it is not printed. Copy it to each namespace."; !slices.Contains(s.Notes, note) {
 				s.note("%s", note)
 			}
 			return

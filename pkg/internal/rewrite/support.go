@@ -109,8 +109,9 @@ func (s *Sidecar) NodesProxy(accounts []string) []runtime.Object {
 func (s *Sidecar) Resize(spec *corev1.PodSpec) string {
 	with := *spec
 	with.Containers = append(slices.DeleteFunc(slices.Clone(spec.Containers), func(c corev1.Container) bool { return c.Name == s.Container.Name }), s.Container)
-	before, _ := fargate.SizeFor(fargate.Requests(spec))
+	before, fitted := fargate.SizeFor(fargate.Requests(spec))
 	switch after, fits := fargate.SizeFor(fargate.Requests(&with)); {
+	case !fitted:
 	case !fits:
 		return "no Fargate size holds it any more"
 	case after != before:

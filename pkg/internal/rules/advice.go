@@ -56,12 +56,8 @@ var kubeletPort = Rule[*Pod]{Kinds: kinds(port10250), Check: func(p *Pass, pod *
 	for path, container := range fargate.Containers(&pod.Spec) {
 		if field := KubeletPortField(container); field != "" {
 			const summary = "Move it to another port, in its flags, ports, probes and Services together."
-			live := shell.Do(summary)
-			if owner := pod.Owners.Ref(); owner != nil {
-				live.Commands = []shell.Command{kubectlOn(*owner, "edit")}
-			}
 			p.report(port10250.found("container %s listens on port 10250, where callers will reach Fargate's kubelet instead.", container.Name).
-				because("a Fargate pod shares its address with its node").at(path + "." + field).fixedBy(pod.adapt(summary, live)))
+				because("a Fargate pod shares its address with its node").at(path + "." + field).fixedBy(pod.adapt(summary, pod.editByHand(summary))))
 			return
 		}
 	}
@@ -117,7 +113,7 @@ var jobTTL = Rule[*Pod]{Kinds: kinds(jobWithoutTTL), Check: func(p *Pass, pod *P
 	if pod.File == "" {
 		fix.Commands = []shell.Command{kubectlOn(owner.Ref, "patch").With("-p", patch.At(path, patch.Object{"ttlSecondsAfterFinished": 600}).String())}
 	}
-	p.report(jobWithoutTTL.found("its finished pods keep their Fargate nodes, and are billed until they are deleted.").
+	p.report(jobWithoutTTL.found("once its pods finish, they keep their Fargate nodes, and are billed until they are deleted.").
 		because("it has no ttlSecondsAfterFinished").at("." + path).fixedBy(fix))
 }}
 

@@ -75,11 +75,9 @@ var metadataService = Rule[*Pod]{
 				continue
 			}
 			summary := "Give it " + text.List(names) + "."
-			live := shell.Do(summary)
-			if owner := pod.Owners.Ref(); complete {
+			live := pod.editByHand(summary)
+			if complete {
 				live = pod.edit(summary, inContainer(path, container, change))
-			} else if owner != nil {
-				live.Commands = []shell.Command{kubectlOn(*owner, "edit")}
 			}
 			p.report(needsIMDS.found("%s will look up its %s in the instance metadata, which Fargate lacks.", agents.ControllerIn(container).Name, text.List(lacks)).
 				because(fmt.Sprintf("container %s is not given %s", container.Name, text.List(names))).

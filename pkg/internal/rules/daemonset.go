@@ -9,6 +9,7 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/agents"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/coverage"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/iam"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
@@ -94,7 +95,7 @@ func closeGap(snap *snapshot.Snapshot, result *coverage.Result, namespaces []str
 			namespaces = slices.DeleteFunc(namespaces, func(namespace string) bool { return namespace == CoreDNSRef.Namespace })
 		}
 		const most = 10
-		summary := alternativeTo(agent) + " This prints a policy that injects one."
+		summary := alternativeTo(agent) + " The command prints a policy that injects the sidecar."
 		if len(namespaces) > most {
 			summary += fmt.Sprintf(" It names the first %d of the %d namespaces.", most, len(namespaces))
 		}
@@ -105,17 +106,35 @@ func closeGap(snap *snapshot.Snapshot, result *coverage.Result, namespaces []str
 
 // useRouter closes a log gap where the router has a configuration already.
 func useRouter(snap *snapshot.Snapshot, result *coverage.Result) shell.Fix {
+	var summaries []string
+	var commands []shell.Command
+	config, _ := snap.LoggingConfig.Only()
 	var owners []v1.ObjectReference
+	var roles []snapshot.ARN
 	for _, status := range result.Uncovered {
-		if !coverage.UsesRouter(status.Pod) {
+		profile, presence := snap.Profiles.Named(status.Pod.Labels[fargate.ProfileLabel])
+		switch {
+		case !coverage.UsesRouter(status.Pod) && fargate.Hosted(status.Pod):
 			owners = appendNew(owners, snap.OwnerRef(status.Pod))
+		case coverage.UsesRouter(status.Pod) && presence == snapshot.Found:
+			roles = appendNew(roles, profile.Role)
 		}
 	}
-	if len(owners) == 0 {
-		return shell.Do("Give the router the DaemonSet's destination in the aws-logging ConfigMap, and its role the rights. doctor prints the IAM command.",
-			shell.Plugin("doctor"))
+	for _, role := range roles {
+		if lacking, _ := iam.Lacking(&snap.IAM, role, iam.LoggingRights(config.Data, role)); len(lacking) > 0 {
+			summaries, commands = appendNew(summaries, "Grant the pod execution role the rights to deliver."), append(commands, GrantLogging(config, role))
+		}
 	}
-	return shell.Do("Fargate's log router is set up, but only new pods use it. Recreate these.", Restarts(owners)...)
+	if len(owners) > 0 {
+		summaries, commands = append(summaries, "Recreate the pods that are older than Fargate's log router."), append(commands, Restarts(owners)...)
+	}
+	switch {
+	case len(summaries) > 0:
+		return shell.Do(strings.Join(summaries, " "), commands...)
+	case slices.ContainsFunc(result.Uncovered, func(status coverage.PodStatus) bool { return fargate.Hosted(status.Pod) }):
+		return shell.Do("Give Fargate's log router the DaemonSet's destination, and recreate the pods.", kubectlOn(loggingRef, "edit"))
+	}
+	return shell.Do("Fargate's log router is set up, and will serve these pods once they start.")
 }
 
 // IgnoreAnnotation lists the finding IDs to silence for an object and its pods.

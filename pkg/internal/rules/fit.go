@@ -12,7 +12,6 @@ import (
 	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/patch"
-	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
 )
@@ -65,7 +64,7 @@ var constraint = Rule[*Pod]{
 		fix := pod.moveToEC2("Run it on EC2 nodes, by opting it out of Fargate. Profiles ignore selectors and affinity.")
 		if fit.Placement == v1.ExcludedBySelector {
 			field = "spec.nodeSelector"
-			if len(p.OtherNodes.All()) == 0 && !strings.Contains(rule, fargate.ComputeType) {
+			if !fargate.BestFit(&pod.Spec, p.OtherNodes.All()).Selected() && !strings.Contains(rule, fargate.ComputeType) {
 				fix = pod.edit("If its images run on linux/amd64, drop the selector. Otherwise "+orEC2, dropSelector(pod))
 			}
 		}
@@ -148,9 +147,6 @@ var size = Rule[*Pod]{Kinds: kinds(tooLarge), Check: func(p *Pass, pod *Pod) {
 			finding = finding.because(fmt.Sprintf("container %s requests cpu %s and memory %s", container.Name, asked.Cpu(), asked.Memory()))
 		}
 	}
-	fix := shell.Do("Lower the requests, or " + orEC2)
-	if owner := pod.Owners.Ref(); owner != nil && pod.File == "" {
-		fix.Commands = []shell.Command{kubectlOn(*owner, "edit")}
-	}
+	fix := pod.editByHand("Lower the requests, or " + orEC2)
 	p.report(finding.because(pod.quoteIf(pod.said(fargate.TooLarge))).at("spec.containers[0].resources").fixedBy(fix))
 }}

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"hash/crc32"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -74,10 +75,12 @@ var LoggingConfig = Rule[*Fleet]{
 	},
 }
 
-// GrantLogging is the command that lets a role deliver. It names every right, as it replaces the policy of that name.
+// GrantLogging is the command that lets a role deliver. The policy is named after
+// its rights, so that it does not replace one that running pods still use.
 func GrantLogging(config *corev1.ConfigMap, role snapshot.ARN) shell.Command {
-	return shell.AWS("iam", "put-role-policy", "--role-name", role.Name(), "--policy-name", "fargate-log-router",
-		"--policy-document", string(iam.Grant(iam.LoggingRights(config.Data, role))))
+	document := iam.Grant(iam.LoggingRights(config.Data, role))
+	return shell.AWS("iam", "put-role-policy", "--role-name", role.Name(),
+		"--policy-name", fmt.Sprintf("fargate-log-router-%08x", crc32.ChecksumIEEE(document)), "--policy-document", string(document))
 }
 
 var routerRights = Rule[*Fleet]{

@@ -147,6 +147,10 @@ func CannotCreate(family []*snapshot.Workload, events snapshot.EventIndex) (Find
 			fix = shell.Do("Meet the namespace's quota, or raise it. The controller keeps trying.",
 				shell.Kubectl("describe", "resourcequota", "-n", workload.Ref.Namespace))
 		}
+		if strings.Contains(message, "error looking up service account") && workload.Template != nil {
+			fix = shell.Do("Create the service account, or name another in the pod template. The controller keeps trying.",
+				shell.Kubectl("create", "serviceaccount", fargate.ServiceAccount(&workload.Template.Spec), "-n", workload.Ref.Namespace))
+		}
 		return cannotCreatePods.found("the API server refuses to create its pods, so Fargate never sees them.").
 			because(snapshot.Title(workload.Ref) + " reports: " + message).fixedBy(fix), true
 	}

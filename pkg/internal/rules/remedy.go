@@ -66,8 +66,8 @@ func (p *Pod) deletion() shell.Command {
 	return shell.Kubectl("delete", "pod", p.Name, "-n", p.Namespace)
 }
 
-// edit changes the pod template of the workload that people edit, where a command can.
-func (p *Pod) edit(summary string, change patch.Object) shell.Fix {
+// editByHand opens the workload that people edit, if its template can be changed.
+func (p *Pod) editByHand(summary string) shell.Fix {
 	owner := p.Owners.Top()
 	if p.File != "" {
 		return shell.Do(summary)
@@ -77,6 +77,15 @@ func (p *Pod) edit(summary string, change patch.Object) shell.Fix {
 	}
 	if _, builtIn := snapshot.WorkloadSource(owner.Ref.Kind); !builtIn {
 		return shell.Do(summary + " Make the change in " + p.title() + ".")
+	}
+	return shell.Do(summary, kubectlOn(owner.Ref, "edit"))
+}
+
+// edit changes the pod template of the workload that people edit, where a command can.
+func (p *Pod) edit(summary string, change patch.Object) shell.Fix {
+	owner := p.Owners.Top()
+	if fix := p.editByHand(summary); len(fix.Commands) == 0 {
+		return fix
 	}
 	path := "spec.template"
 	if owner.Ref.Kind == snapshot.KindCronJob {
@@ -114,6 +123,9 @@ func adaptFile(file, summary string, flags ...string) shell.Fix {
 
 // moveToEC2 opts the pod out. Selectors and affinity cannot: profiles ignore them.
 func (p *Pod) moveToEC2(summary string) shell.Fix {
+	if owner := p.Owners.Top(); !p.Planned && owner != nil && owner.Ref.Kind == snapshot.KindDeployment && owner.Template != nil && fargate.OptedOut(owner.Template.Annotations) {
+		return shell.Do("The template opts out of Fargate already. This older pod goes once a new one is Ready.")
+	}
 	return p.edit(summary, patch.At("metadata.annotations", patch.Object{fargate.ComputeType: "ec2"}))
 }
 

@@ -118,16 +118,17 @@ func lowerTo(kind Kind, pod *Billed, wanted fargate.Resources) (Finding, bool) {
 		}
 		lowered := part.quantity(asked(largest) - excess)
 		values := patch.Object{"requests": patch.Object{string(part.name): lowered.String()}}
+		which := "request"
 		if _, limited := largest.Resources.Limits[part.name]; limited {
-			values["limits"] = patch.Object{string(part.name): lowered.String()}
+			values["limits"], which = patch.Object{string(part.name): lowered.String()}, "request and limit"
 		}
 		largest.Resources.Requests[part.name] = *lowered
 		field = fmt.Sprintf("spec.containers[%d]", slices.IndexFunc(spec.Containers, func(c corev1.Container) bool { return c.Name == largest.Name }))
 		change.Merge(inContainer(field, &largest, patch.Object{"resources": values}))
-		words = append(words, fmt.Sprintf("%s %s for container %s", part.name, lowered, largest.Name))
+		words = append(words, fmt.Sprintf("the %s %s of container %s to %s", part.name, which, largest.Name, lowered))
 	}
 	reached := fargate.Requests(spec)
-	finding := Finding{Kind: kind}.at(field + ".resources").fixedBy(pod.edit("Request "+text.List(words)+".", change))
+	finding := Finding{Kind: kind}.at(field + ".resources").fixedBy(pod.edit("Lower "+text.List(words)+".", change))
 	return finding, field != "" && reached.MilliCPU <= wanted.MilliCPU && reached.Memory <= wanted.Memory
 }
 

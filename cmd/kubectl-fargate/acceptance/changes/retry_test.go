@@ -36,7 +36,7 @@ func TestRetry(t *testing.T) {
 		l.Apply(labtest.Deployment("mixed", "running", 1, ""))
 		l.WaitReady("mixed", "app=running", 1)
 
-		labtest.Contains(t, once(t, l, "retry -n mixed").Stderr, "no controller", "stuck again, on host-network", "Job fragile would count the deletion")
+		labtest.Contains(t, once(t, l, "retry -n mixed").Stderr, "no controller", "stuck again, on host-network", "would make Job fragile fail")
 		l.WaitReady("mixed", "app=web", 2)
 		deletions := l.Kube.Writes()
 		for _, pod := range stuck {

@@ -61,6 +61,7 @@ func noCredentials(t *testing.T, l *lab.Lab) {
 	result := labtest.Fargate(t, l, 1, "why-pending", "-n", "bare")
 	t.Log(result)
 	labtest.Contains(t, result.Stdout, "not-selected", "no AWS credentials", "eks:ListFargateProfiles")
+	labtest.Contains(t, labtest.Fargate(t, l, 0, "why-pending", "-n", "baer").Stderr, "no namespace baer")
 	labtest.Contains(t, labtest.Fargate(t, l, 2, "doctor").Stderr, "no AWS credentials")
 	if calls := l.AWS.Requests(); len(calls) > 0 {
 		t.Errorf("called AWS without credentials: %v", calls)

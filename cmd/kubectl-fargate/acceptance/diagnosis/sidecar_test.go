@@ -134,7 +134,7 @@ func awaitPolicy(t *testing.T, l *lab.Lab, namespace string) {
 func TestSidecar(t *testing.T) {
 	t.Parallel()
 	shared := lab.Start(t)
-	namespaces := []string{"metrics", "logs", "patched", "odd", "guarded"}
+	namespaces := []string{"metrics", "logs", "patched", "odd", "guarded", "elsewhere"}
 	shared.CreateProfile(lab.Profile{Name: "apps", Selectors: lab.Namespaces(namespaces...)})
 	shared.CreateNodegroup(lab.Nodegroup{Name: "ec2", Size: 1})
 	manifests := agents
@@ -163,11 +163,14 @@ func policyInjects(t *testing.T, l *lab.Lab) {
 		t.Fatalf("want a gap of one pod, got %+v", gap)
 	}
 	printed := gap.Findings[0].Remedy.Commands[0]
-	labtest.Contains(t, paste(t, l, printed).Stderr, "datadog-keys", "cannot see", "The size of 1 pod")
+	labtest.Contains(t, paste(t, l, printed).Stderr, "datadog-keys", "cannot see", "The pod size of Deployment metrics/web")
 	if writes := l.Kube.Writes(); len(writes) > 0 {
 		t.Errorf("sidecar wrote: %v", writes)
 	}
 	paste(t, l, printed+" | kubectl apply -f -")
+	// A later run for another namespace leaves this one's policy in force.
+	paste(t, l, "kubectl fargate sidecar datadog --into elsewhere --policy | kubectl apply -f -")
+	awaitPolicy(t, l, "elsewhere")
 	awaitPolicy(t, l, "metrics")
 
 	l.Apply(job("metrics", "batch"))

@@ -145,7 +145,7 @@ func wantHonest(t *testing.T, l *lab.Lab, verb string, base, got lab.Result) {
 		}
 	default:
 		said := strings.ToLower(strings.Join(strings.Fields(got.Stderr), " "))
-		if !slices.ContainsFunc([]string{"not checked", "not read", "not known to be gone"}, func(words string) bool { return strings.Contains(said, words) }) {
+		if !strings.Contains(said, "not checked") && !strings.Contains(said, "not read") {
 			t.Errorf("the output differs, and admits to no gap: %s\n%s", firstDifference(base.Stdout, got.Stdout), got.Stderr)
 		}
 	}

@@ -31,19 +31,19 @@ var uses = []struct {
 	verb  string
 	lines []string
 }{
-	{"why-pending", []string{"-A", "unpulled -n kinds", "-n kinds --watch --timeout=3s"}},
+	{"why-pending", []string{"-A", "-n typo", "unpulled -n kinds", "-n kinds --watch --timeout=3s"}},
 	{"doctor", []string{""}},
 	{"coverage", []string{"", "fluent-bit"}},
 	{"check", []string{"-A --live", "pod/unpulled -n kinds"}},
 	{"profiles", []string{"kinds", "--for unpulled -n kinds", "--for ds/fluent-bit -n agents"}},
-	{"top", []string{"-A", "unpulled -n kinds", "ds/fluent-bit -n agents"}},
+	{"top", []string{"-A", "-n typo", "unpulled -n kinds", "ds/fluent-bit -n agents"}},
 	{"sidecar", []string{
 		"fluent-bit --into shop --policy", "fluent-bit --into shop --for deploy/api", "fluent-bit --into shop --for sts/store",
 		"fluent-bit --into batch --for cronjob/nightly", "fluent-bit --into kinds --for job/running", "fluent-bit --into kinds --for rc/running",
 		"fluent-bit --into kinds --for rs/running",
 	}},
 	{"snapshot", []string{"-A --output-directory snapshot"}},
-	{"retry", []string{"-A --yes --timeout=3s", "unpulled -n kinds --yes"}},
+	{"retry", []string{"-A --yes --timeout=3s", "-n typo", "unpulled -n kinds --yes"}},
 	{"enable-logging", []string{"--overwrite --yes", "--log-group=/unlabelled --overwrite --yes", "--log-group=/first --yes"}},
 	{"taint-ng", []string{"", "workers team=ml:NoSchedule --force --dry-run=client", "workers team=ml:PreferNoSchedule --yes"}},
 	{"fix-coredns", []string{"--no-aws --dry-run=server", "--move --create-profile --yes --timeout=8s"}},

@@ -80,7 +80,7 @@ func (c *Client) configure(ctx context.Context) error {
 			})
 		}))
 	if err != nil {
-		return fmt.Errorf("the AWS configuration is not usable (%w)", err)
+		return misdirected{fmt.Errorf("the AWS configuration is not usable (%w)", err)}
 	}
 	if c.Identity.Region = c.config.Region; c.config.Region == "" {
 		return errors.New("the kubeconfig names no EKS cluster or region; give --cluster-name and --region")
@@ -134,7 +134,7 @@ func (c *Client) findCluster(ctx context.Context) error {
 	c.cluster, c.described = c.describeCluster(ctx, c.Identity.ClusterName)
 	switch {
 	case isNotFound(c.described):
-		return fmt.Errorf("these AWS credentials see no cluster %s in %s; check --aws-profile and --region", c.Identity.ClusterName, c.Identity.Region)
+		return misdirected{fmt.Errorf("these AWS credentials see no cluster %s in %s; check --cluster-name, --region and --aws-profile", c.Identity.ClusterName, c.Identity.Region)}
 	case isSignedOut(c.described) || isUnreachable(c.described) || errors.Is(c.described, errEmpty):
 		return errors.New(causeOf(c.described))
 	case c.described != nil:
@@ -143,8 +143,8 @@ func (c *Client) findCluster(ctx context.Context) error {
 	// A tunnel's or proxy's address proves nothing either way.
 	server, endpoint := c.Identity.Server, c.cluster.Endpoint
 	if kube.EndpointRegion(server) != "" && kube.EndpointRegion(endpoint) != "" && kube.Host(server) != kube.Host(endpoint) {
-		return fmt.Errorf("EKS cluster %s is at %s, but the kubeconfig points at %s; check --cluster-name and --aws-profile",
-			c.Identity.ClusterName, kube.Host(endpoint), kube.Host(server))
+		return misdirected{fmt.Errorf("EKS cluster %s is at %s, but the kubeconfig points at %s; check --cluster-name and --aws-profile",
+			c.Identity.ClusterName, kube.Host(endpoint), kube.Host(server))}
 	}
 	return nil
 }

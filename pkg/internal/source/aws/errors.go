@@ -14,6 +14,9 @@ import (
 
 var errEmpty = errors.New("AWS gave an empty answer")
 
+// misdirected is a setting that points at the wrong place. No right would mend it.
+type misdirected struct{ error }
+
 func hasCode(err error, codes ...string) bool {
 	var api smithy.APIError
 	return errors.As(err, &api) && slices.Contains(codes, api.ErrorCode())
@@ -88,7 +91,7 @@ func reasonOf(err error, actions ...string) string {
 	if failed := actionsOf(err); len(failed) > 0 {
 		actions = failed
 	}
-	if len(actions) == 0 {
+	if _, astray := errors.AsType[misdirected](err); astray || len(actions) == 0 {
 		return causeOf(err)
 	}
 	return causeOf(err) + ": needs " + strings.Join(actions, ", ")

@@ -43,6 +43,11 @@ func Read(paths []string, recursive bool, stdin io.Reader) ([]*manifest.File, er
 	return files, errors.Join(errs...)
 }
 
+// IsManifestName reports whether a name has the extension of a file that Read takes from a folder.
+func IsManifestName(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+}
+
 func expand(path string, recursive bool) ([]string, error) {
 	if path == "-" {
 		return []string{path}, nil
@@ -68,7 +73,7 @@ func expand(path string, recursive bool) ([]string, error) {
 		case entry.IsDir() && (!recursive || strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX"):
 			return fs.SkipDir
 		case !entry.IsDir() && !strings.HasPrefix(entry.Name(), "._") &&
-			slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+			IsManifestName(name):
 			names = append(names, name)
 		}
 		return nil

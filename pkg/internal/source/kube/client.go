@@ -135,3 +135,8 @@ func (c *Client) Serves(ctx context.Context, groupVersion, plural string) (bool,
 	}
 	return slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == plural }), Explain(err)
 }
+
+// Lacks reports whether the server says that there is no such cluster-wide object.
+func (c *Client) Lacks(ctx context.Context, source snapshot.Source, name string) bool {
+	return apierrors.IsNotFound(c.get(ctx, c.request(http.MethodGet, source.Resource(), "", name)).Error())
+}
