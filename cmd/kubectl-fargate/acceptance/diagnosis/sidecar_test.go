@@ -163,7 +163,7 @@ func policyInjects(t *testing.T, l *lab.Lab) {
 		t.Fatalf("want a gap of one pod, got %+v", gap)
 	}
 	printed := gap.Findings[0].Remedy.Commands[0]
-	labtest.Contains(t, paste(t, l, printed).Stderr, "datadog-keys", "cannot see", "The pod size of Deployment metrics/web")
+	labtest.Contains(t, paste(t, l, printed).Stderr, "datadog-keys", "cannot see", "No pod changes its size")
 	if writes := l.Kube.Writes(); len(writes) > 0 {
 		t.Errorf("sidecar wrote: %v", writes)
 	}
