@@ -25,5 +25,5 @@ spec:
         os: linux
         arch: amd64
     uri: https://github.com/kubectl-fargate/kubectl-fargate/releases/download/v0.1.0/kubectl-fargate_v0.1.0_linux_amd64.tar.gz
-    sha256: "884a0cac7a8db44d591bc4b57bbb0623bbe4f65cf6f7a771b00597e98a42007b"
+    sha256: "0af7007bc49c769152e93adf0187ea143c4e71c169a5d4148e8307e715235e13"
     bin: kubectl-fargate

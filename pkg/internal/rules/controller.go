@@ -75,6 +75,9 @@ var metadataService = Rule[*Pod]{
 				continue
 			}
 			summary := "Give it " + text.List(names) + "."
+			if blanks := slices.DeleteFunc(slices.Clone(flags), func(word string) bool { return word != "REGION" && word != "VPC_ID" }); len(blanks) > 0 && pod.File != "" {
+				summary += " Put your own in place of " + text.List(blanks) + " below."
+			}
 			live := pod.editByHand(summary)
 			if complete {
 				live = pod.edit(summary, inContainer(path, container, change))

@@ -22,6 +22,7 @@ func TestWhyPending(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *lab.Lab){
 		"with a piped bare-token kubeconfig": pipedKubeconfig,
 		"with rights in one namespace":       namespaceRights,
+		"after the server's defaulting":      sameDefaults,
 		"without AWS credentials":            noCredentials,
 		"of a workload that a quota stops":   quotaStops,
 		"asks no more for 30 pods than 2":    constantRequests,
@@ -94,5 +95,22 @@ func constantRequests(t *testing.T, l *lab.Lab) {
 	}
 	if few, many := requests(2), requests(30); few != many || few[0] == 0 || few[1] == 0 {
 		t.Errorf("requests to Kubernetes and AWS: %v for 2 pods, %v for 30", few, many)
+	}
+}
+
+// check has its own copy of the defaulting, so a manifest must be judged like the pod that the server makes of it.
+func sameDefaults(t *testing.T, l *lab.Lab) {
+	for _, spec := range []string{
+		"containers: [{name: a, image: a, resources: {limits: {cpu: 2, memory: 3Gi}}}]",
+		"containers: [{name: a, image: a, resources: {requests: {cpu: 100m}, limits: {cpu: 1, memory: 3Gi}}}]",
+		"containers: [{name: a, image: a}], initContainers: [{name: i, image: a, resources: {limits: {cpu: 32}}}]",
+		"containers: [{name: a, image: a, ports: [{containerPort: 80}]}], hostNetwork: true",
+	} {
+		user := l.With("POD={apiVersion: v1, kind: Pod, metadata: {name: a, namespace: bare}, spec: {" + spec + "}}")
+		const check = `| kubectl fargate check -f - --fail-on=never -o 'jsonpath={.items[0].size} {.items[0].findings[*].id}'`
+		written, stored := paste(t, user, `echo "$POD"`+check), paste(t, user, `echo "$POD" | kubectl create -f - --dry-run=server -o yaml`+check)
+		if written.Stdout != stored.Stdout || strings.TrimSpace(written.Stdout) == "" {
+			t.Errorf("%s\nas written: %s\nas stored: %s", spec, written.Stdout, stored.Stdout)
+		}
 	}
 }
