@@ -90,7 +90,7 @@ func (t *tracer) resolve() {
 			addresses = append(addresses, server+"/32")
 		}
 		// Unlike Amazon's, these servers are behind the pods' security groups.
-		t.leave(peer{name: text.Named("DNS server", resolver.servers), ranges: prefixes(addresses...)}, DNSTraffic[0], true)
+		t.leave(peer{name: text.Named("DNS server", resolver.servers), ranges: prefixes(addresses...), public: resolver.public}, DNSTraffic[0], true)
 	}
 	switch reachable {
 	case snapshot.No:

@@ -135,7 +135,7 @@ var blocked = []struct {
 		{group("sg-cluster", self, port(443, cidr("52.0.0.0/8"))), "only some addresses"},
 		{group("sg-cluster", self, port(443, "PrefixListIds: [{PrefixListId: pl-1}]")), "prefix list pl-1"},
 	}},
-	{"no rule out to a DNS server", all(servers("8.8.8.8"), group("sg-cluster", self, anywhere)), vpc.DNS, vpc.Group, "UDP 53", "--cidr 8.8.8.8/32", []twin{
+	{"no rule out to a DNS server", all(servers("8.8.8.8"), group("sg-cluster", self, anywhere+`, {IpProtocol: "-1", `+members("sg-cluster")+"}")), vpc.DNS, vpc.Group, "UDP 53", "--cidr 8.8.8.8/32", []twin{
 		{servers("AmazonProvidedDNS"), ""},
 		{group("sg-cluster", self, "{IpProtocol: udp, FromPort: 53, ToPort: 53, "+cidr("8.8.8.8/32")+"}"), ""},
 	}},

@@ -35,17 +35,19 @@ func startScene(t lab.TB) *lab.Lab {
 	l.CreateNodegroup(lab.Nodegroup{Name: "workers", Size: 1, Taints: []lab.Taint{{Key: "dedicated", Value: "gpu", Effect: "NO_SCHEDULE"}}})
 	l.Query("iam:PutRolePolicy", "RoleName="+l.ExecutionRoleName, "PolicyName=logs",
 		`PolicyDocument={"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"logs:*","Resource":"*"}]}`)
-	l.InstallCoreDNS(map[string]string{"eks.amazonaws.com/compute-type": "ec2"})
 	scene, err := os.ReadFile("testdata/scene.yaml")
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	l.Apply(labtest.Deployment("shop", "host", 1, "hostNetwork: true") + labtest.Deployment("late", "early", 1, "") + "---\n" + string(scene))
+	l.Apply(labtest.Deployment("shop", "host", 1, "hostNetwork: true") + "---\n" + string(scene))
 	for _, pod := range l.WaitReady("shop", "app=api", 2) {
 		l.SetUsage(&pod, "100m", "200Mi")
 	}
 	l.WaitReady("batch", "app=report", 1)
 	l.WaitReady("agents", "app=fluent-bit", 1)
+	// These come after the last node, as the scheduler's message counts nodes and must not change.
+	l.InstallCoreDNS(map[string]string{"eks.amazonaws.com/compute-type": "ec2"})
+	l.Apply(labtest.Deployment("late", "early", 1, ""))
 	l.WaitUnschedulable("shop", "app=host", 1)
 	l.WaitUnschedulable("shop", "app=store", 1)
 	l.WaitUnschedulable("late", "app=early", 1)
