@@ -130,13 +130,19 @@ func (t *tainting) plan(ctx context.Context) (change.Plan, error) {
 		return change.Plan{}, errors.New("taint-ng works through the EKS API, and cannot go with --no-aws")
 	}
 	var group *snapshot.Nodegroup
-	err := t.runner.Poll(ctx, func() (_ string, err error) {
+	look := func() (_ string, err error) {
 		t.runner.Reread(ctx, snapshot.Scope{}, snapshot.Nodegroups)
 		if group, err = change.FindGroup(t.Snapshot, t.group); err == nil && isBusy(group) && t.runner.DryRun == apply.ForReal {
 			return fmt.Sprintf("node group %s, which is %s", t.group, group.Status), nil
 		}
 		return "", err
-	})
+	}
+	awaited, err := look()
+	if awaited != "" {
+		waiting, cancel := within(ctx, t.timeout)
+		defer cancel()
+		err = t.runner.Poll(waiting, look)
+	}
 	if err != nil {
 		return change.Plan{}, err
 	}

@@ -82,9 +82,8 @@ type job struct {
 }
 
 func (w *writer) run(parent context.Context, j job) error {
-	planning, cancel := within(parent, w.timeout)
-	plan, err := j.plan(planning)
-	cancel()
+	// --timeout is for waiting. Reading has the limits of its requests.
+	plan, err := j.plan(parent)
 	if err := interruption(parent); err != nil {
 		return err
 	}

@@ -161,7 +161,7 @@ func TestFixCoreDNS(t *testing.T) {
 		dnsProfile(l)
 		release := stall(t, l)
 		fargate(t, l, 0, "fix-coredns --yes --wait=false")
-		labtest.Contains(t, readOnly(t, l, 2, "fix-coredns --yes --timeout=4s").Stderr, "timed out", "0 of 2 Ready", "provisioning")
+		labtest.Contains(t, readOnly(t, l, 2, "fix-coredns --yes --timeout=12s").Stderr, "timed out", "0 of 2 Ready", "provisioning")
 		release()
 		readOnly(t, l, 0, fixDNS)
 		wantDNSOnFargate(t, l)

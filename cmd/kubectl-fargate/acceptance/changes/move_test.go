@@ -37,7 +37,7 @@ func TestMoveCoreDNS(t *testing.T) {
 	l.Set(func(s *lab.Settings) { clear(s.ProfileIssues) })
 
 	release := stall(t, l)
-	labtest.Contains(t, fargate(t, l, 2, "fix-coredns --move --yes --timeout=10s").Stderr, "timed out", "rolled back")
+	labtest.Contains(t, fargate(t, l, 2, "fix-coredns --move --yes --timeout=25s").Stderr, "timed out", "rolled back")
 	wantDNSOnEC2(l)
 	l.Eventually("the add-on to follow", func() bool {
 		return l.Settings().CoreDNS.ConfigurationValues == `{"replicaCount":2,"computeType":"ec2"}`

@@ -66,6 +66,7 @@ func TestTaintNodegroup(t *testing.T) {
 	scenario(t, l, "a busy group is waited out", func(t *testing.T, l *lab.Lab) {
 		l.CreateNodegroup(lab.Nodegroup{Name: "busy", Size: 1})
 		l.Set(func(s *lab.Settings) { s.NodegroupStatus["busy"] = "UPDATING" })
+		labtest.Contains(t, readOnly(t, l, 2, "taint-ng busy team=ml:NoSchedule --yes --timeout=1s").Stderr, "timed out waiting for")
 		run := start(t, l, "taint-ng busy team=ml:NoSchedule --yes")
 		run.says("busy, which is UPDATING")
 		// It turns busy again between the plan and the write.

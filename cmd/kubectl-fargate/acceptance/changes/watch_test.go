@@ -37,9 +37,9 @@ func TestWatch(t *testing.T) {
 	scenario(t, l, "a time-out and Ctrl-C", func(t *testing.T, l *lab.Lab) {
 		l.Apply(labtest.Deployment("other", "host", 1, "hostNetwork: true"))
 		l.WaitUnschedulable("other", "", 1)
-		result := readOnly(t, l, 2, "why-pending -n other --watch --timeout=5s")
+		result := readOnly(t, l, 2, "why-pending -n other --watch --timeout=12s")
 		labtest.Contains(t, result.Stdout, "host-network", "Fix:")
-		labtest.Contains(t, result.Stderr, "timed out after 5s")
+		labtest.Contains(t, result.Stderr, "timed out after 12s")
 
 		run := start(t, l, "why-pending -n other --watch")
 		run.says("host-network")

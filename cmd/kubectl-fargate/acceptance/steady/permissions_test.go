@@ -31,7 +31,7 @@ var uses = []struct {
 	verb  string
 	lines []string
 }{
-	{"why-pending", []string{"-A", "-n typo", "unpulled -n kinds", "-n kinds --watch --timeout=3s"}},
+	{"why-pending", []string{"-A", "-n typo", "unpulled -n kinds", "-n kinds --watch --timeout=15s"}},
 	{"doctor", []string{""}},
 	{"coverage", []string{"", "fluent-bit"}},
 	{"check", []string{"-A --live", "pod/unpulled -n kinds"}},
@@ -43,10 +43,10 @@ var uses = []struct {
 		"fluent-bit --into kinds --for rs/running",
 	}},
 	{"snapshot", []string{"-A --output-directory snapshot"}},
-	{"retry", []string{"-A --yes --timeout=3s", "-n typo", "unpulled -n kinds --yes"}},
+	{"retry", []string{"-A --yes --timeout=15s", "-n typo", "unpulled -n kinds --yes"}},
 	{"enable-logging", []string{"--overwrite --yes", "--log-group=/unlabelled --overwrite --yes", "--log-group=/first --yes"}},
 	{"taint-ng", []string{"", "workers team=ml:NoSchedule --force --dry-run=client", "workers team=ml:PreferNoSchedule --yes"}},
-	{"fix-coredns", []string{"--no-aws --dry-run=server", "--move --create-profile --yes --timeout=8s"}},
+	{"fix-coredns", []string{"--no-aws --dry-run=server", "--move --create-profile --yes --timeout=30s"}},
 }
 
 // grow adds what the shared scene lacks: every kind of owner and agent, and a pull that fails.
