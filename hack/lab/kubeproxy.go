@@ -16,7 +16,8 @@ import (
 type KubeProxy struct {
 	Proxy[Request]
 
-	watches sync.Map // *http.Request to the context.CancelFunc that ends it
+	conflicts atomic.Int32
+	watches   sync.Map // *http.Request to the context.CancelFunc that ends it
 }
 
 func (l *Lab) startKubeProxy() *KubeProxy {
@@ -35,6 +36,12 @@ func (l *Lab) startKubeProxy() *KubeProxy {
 	}
 
 	p := &KubeProxy{}
+	apiServer.ModifyResponse = func(response *http.Response) error {
+		if response.StatusCode == http.StatusConflict && messageOf(response.Request).IsWrite() {
+			p.conflicts.Add(1)
+		}
+		return nil
+	}
 	p.URL = l.serve(p.handler(parseRequest, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		request := messageOf(r).(Request)
 		if request.Group == metricsGroup && l.serveMetrics(w, request) {
@@ -50,6 +57,9 @@ func (l *Lab) startKubeProxy() *KubeProxy {
 	})), &l.plane.cert)
 	return p
 }
+
+// Conflicts counts the writes that were refused because a controller got in between, as one may at any time.
+func (p *KubeProxy) Conflicts() int { return int(p.conflicts.Load()) }
 
 // DropWatches cuts the connection of every open watch, and returns their number.
 func (p *KubeProxy) DropWatches() int {

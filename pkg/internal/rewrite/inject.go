@@ -46,8 +46,10 @@ func (s *Sidecar) PatchFor(workload *snapshot.Workload) (patch.Object, error) {
 	spec := &workload.Template.Spec
 	// A patch's order becomes the list's, and the application must stay the first, default container.
 	var containers []any
-	for _, container := range spec.Containers {
+	place := len(spec.Containers)
+	for i, container := range spec.Containers {
 		if container.Name == s.Container.Name {
+			place = i // Moving it would restart the pods for nothing.
 			continue
 		}
 		for _, port := range container.Ports {
@@ -64,7 +66,7 @@ func (s *Sidecar) PatchFor(workload *snapshot.Workload) (patch.Object, error) {
 		}
 		containers = append(containers, entry)
 	}
-	fragment := s.fragment("containers", append(containers, s.Container))
+	fragment := s.fragment("containers", slices.Insert(slices.Clone(containers), place, any(s.Container)))
 	if workload.Job != nil {
 		fragment = s.fragment("initContainers", []any{s.native()})
 		if s.Shared != nil {

@@ -115,7 +115,7 @@ func TestFixCoreDNS(t *testing.T) {
 		if got := dnsDeployment(t, l).Spec.Template.Annotations; !maps.Equal(got, map[string]string{"prometheus.io/scrape": "true"}) {
 			t.Errorf("the template's annotations are %v", got)
 		}
-		if got := l.Kube.Writes(); len(got) != 1 || got[0].Verb != "patch" || got[0].Query.Get("fieldManager") != plugin {
+		if got := l.Kube.Writes(); len(got)-l.Kube.Conflicts() != 1 || got[0].Verb != "patch" || got[0].Query.Get("fieldManager") != plugin {
 			t.Errorf("want one patch under our field manager, got %v", got)
 		}
 		labtest.Contains(t, readOnly(t, l, 0, "fix-coredns").Stdout, "already well")
@@ -255,7 +255,7 @@ func TestFixCoreDNSInAWS(t *testing.T) {
 		installDNS(t, l, true)
 		setAddon(l, "DEGRADED", `{"replicaCount":2}`)
 		// The add-on's own change comes late, so that the verb has to patch as well.
-		l.Set(func(s *lab.Settings) { s.ProfileDelay, s.UpdateDelay = time.Second, 5*time.Second })
+		l.Set(func(s *lab.Settings) { s.ProfileDelay, s.UpdateDelay = time.Second, 12*time.Second })
 		return func() {
 			l.Eventually("the add-on's update", func() bool { return l.Settings().CoreDNS.Status == "ACTIVE" })
 			wantAddon(t, l, `{computeType: Fargate, replicaCount: 2}`)

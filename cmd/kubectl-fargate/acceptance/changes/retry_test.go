@@ -45,7 +45,7 @@ func TestRetry(t *testing.T) {
 				t.Errorf("want only the pods of web deleted, by UID; for %s the writes are %v", pod.Name, deletions)
 			}
 		}
-		if len(deletions) != 2 {
+		if len(deletions)-l.Kube.Conflicts() != 2 {
 			t.Errorf("want two writes, got %v", deletions)
 		}
 	})

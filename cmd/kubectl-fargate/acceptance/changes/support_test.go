@@ -82,7 +82,7 @@ func cutOff(t *testing.T, l *lab.Lab, count int, line string, scene func(*testin
 
 			fargate(t, l, 0, line)
 			check()
-			if writes(l) > count {
+			if writes(l)-l.Kube.Conflicts() > count {
 				t.Errorf("want %d writes over both runs, got %v %v", count, l.Kube.Writes(), l.AWS.Writes())
 			}
 		})

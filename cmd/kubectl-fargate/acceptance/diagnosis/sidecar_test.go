@@ -250,6 +250,7 @@ func patchApplies(t *testing.T, l *lab.Lab) {
 
 	patch("fluent-bit", "deploy/web")
 	patch("xray", "deploy/web")
+	wantContainers(t, running(3).Spec.Containers, "app", "fargate-xray", "fargate-fluent-bit")
 	if app := running(3).Spec.Containers[0]; app.Name != "app" || volumeAt(app, "/var/log/app") == "" {
 		t.Errorf("the application must stay first, and share its logs: %v", &app)
 	}
