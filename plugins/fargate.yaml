@@ -25,5 +25,5 @@ spec:
         os: linux
         arch: amd64
     uri: https://github.com/kubectl-fargate/kubectl-fargate/releases/download/v0.1.0/kubectl-fargate_v0.1.0_linux_amd64.tar.gz
-    sha256: "0af7007bc49c769152e93adf0187ea143c4e71c169a5d4148e8307e715235e13"
+    sha256: "0f55ba2e508afe706b92e9ac85465c7b6e66f233a57619765303b3d4a6155cba"
     bin: kubectl-fargate

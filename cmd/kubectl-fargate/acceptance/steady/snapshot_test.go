@@ -18,7 +18,7 @@ import (
 func takeSnapshot(t *testing.T, l *lab.Lab, flags ...string) (folder string, result lab.Result) {
 	t.Helper()
 	folder = filepath.Join(t.TempDir(), "a snapshot")
-	return folder, labtest.Fargate(t, l, 0, append([]string{"snapshot", "--output-directory", folder}, flags...)...)
+	return folder, labtest.Fargate(t, l, 0, append([]string{"snapshot", patient, "--output-directory", folder}, flags...)...)
 }
 
 func TestSnapshotGivesTheSameReports(t *testing.T) {

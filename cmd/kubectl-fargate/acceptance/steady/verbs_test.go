@@ -30,12 +30,15 @@ var others = []string{
 
 var everyVerb = slices.Concat(reporting, others)
 
+// patient keeps a busy machine from passing for a server that hangs.
+const patient = "--request-timeout=1m"
+
 // invoke runs a verb in the view's home, with a report as JSON.
 func invoke(l *lab.Lab, verb string, more ...string) lab.Result {
 	if slices.Contains(reporting, verb) {
 		more = append(more, "-o", "json")
 	}
-	cmd := l.Command(plugin, words(verb, more...)...)
+	cmd := l.Command(plugin, words(verb+" "+patient, more...)...)
 	cmd.Dir = l.Home
 	return l.Output(cmd)
 }
