@@ -86,7 +86,8 @@ func (c *cloud) updateAddon(_ context.Context, call Call) ([]byte, error) {
 		return nil, eksError(http.StatusBadRequest, "ConfigurationValue provided in request is not supported: %v", err)
 	}
 	return c.beginUpdate(&update{Type: "AddonUpdate", addon: coreDNS, token: input.ClientRequestToken}, func(ctx context.Context) error {
-		c.set(func(s *Settings) { s.CoreDNS = Addon{Status: active, ConfigurationValues: input.ConfigurationValues} })
+		// It turns active only once the Deployment has the change.
+		defer c.set(func(s *Settings) { s.CoreDNS = Addon{Status: active, ConfigurationValues: input.ConfigurationValues} })
 		if before.ComputeType == nil && after.ComputeType == nil {
 			return nil // the annotation is not the add-on's to touch
 		}

@@ -67,6 +67,13 @@ func (d *DNS) Well() bool {
 	return d.Wanted > 0 && d.OnFargate >= d.Wanted && d.OnFargate == len(d.Pods) && !d.optedOut()
 }
 
+// Done is Well with no rollout under way, such as the one that an add-on's update starts.
+func (d *DNS) Done() bool {
+	status := d.Deployment.Status
+	rolledOut := status.ObservedGeneration >= d.Deployment.Generation && status.UpdatedReplicas == status.Replicas && int(status.ReadyReplicas) >= d.Wanted
+	return d.Well() && (rolledOut || d.Deployment.Spec.Paused)
+}
+
 // NextPod is the pod that the Deployment will make once it no longer opts out.
 func (d *DNS) NextPod() *rules.Pod {
 	pod := rules.PlannedPod(snapshot.WorkloadOf(d.Deployment), "")
@@ -102,7 +109,7 @@ type DNSOptions struct {
 // Settled says why there is nothing to do, or is empty if there is.
 func (d *DNS) Settled(move bool) string {
 	switch {
-	case d.Well():
+	case d.Done():
 		return fmt.Sprintf("CoreDNS is already well: %s Ready on Fargate.", text.Count(d.OnFargate, "replica"))
 	case !move && d.OnEC2 > 0 && d.OnEC2+d.OnFargate >= d.Wanted:
 		return fmt.Sprintf("CoreDNS is healthy, with %s Ready on EC2 nodes. --move would move it to Fargate.", text.Count(d.OnEC2, "replica"))
@@ -115,6 +122,8 @@ func (d *DNS) Settled(move bool) string {
 func PlanDNS(snap *snapshot.Snapshot, dns *DNS, options DNSOptions) (Plan, *snapshot.Profile, error) {
 	plan := Plan{Outcome: "CoreDNS is on its way to Fargate; there is nothing to change."}
 	switch {
+	case dns.Well():
+		return plan, nil, nil
 	case dns.Wanted == 0:
 		return plan, nil, &Refusal{"CoreDNS is scaled to zero", shell.Do("Scale it up, and run this again.",
 			shell.Kubectl("scale", "deployment/coredns", "-n", "kube-system", "--replicas=2"))}

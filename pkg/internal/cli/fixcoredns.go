@@ -167,7 +167,7 @@ func (f *dnsFix) settle(ctx context.Context) error {
 			return "the API server (" + err.Error() + ")", nil
 		case dns.Well() && updating:
 			return "EKS to update add-on coredns", nil
-		case dns.Well():
+		case dns.Done():
 			f.result(fmt.Sprintf("CoreDNS is well: %s Ready on Fargate.", text.Count(dns.OnFargate, "replica")))
 			return "", nil
 		}
