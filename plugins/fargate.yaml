@@ -25,5 +25,5 @@ spec:
         os: linux
         arch: amd64
     uri: https://github.com/kubectl-fargate/kubectl-fargate/releases/download/v0.1.0/kubectl-fargate_v0.1.0_linux_amd64.tar.gz
-    sha256: "0f55ba2e508afe706b92e9ac85465c7b6e66f233a57619765303b3d4a6155cba"
+    sha256: "10fdc79ba2f04115598d08324c77dc1a8085f41b3591f7cc10b13935cc08a294"
     bin: kubectl-fargate
