@@ -72,10 +72,10 @@ func (r *retry) plan(ctx context.Context) (change.Plan, error) {
 	} else if err != nil {
 		return change.Plan{}, err
 	}
-	if r.known == nil && len(r.Pods.All()) == 0 {
-		r.warnOfTypo(ctx, scope.Namespace)
-	}
 	if r.known == nil {
+		if len(r.Pods.All()) == 0 {
+			r.warnOfTypo(ctx, scope.Namespace)
+		}
 		r.known = map[types.UID]bool{}
 		for _, pod := range r.Pods.All() {
 			r.known[pod.UID] = true

@@ -113,12 +113,10 @@ func (p *Pass) unmatched(pod *Pod, compute []string) {
 	partial := p.Profiles.Extent == snapshot.Sample
 	switch {
 	case nearest == nil && len(compute) > 0 && requiresFargate(pod):
-		p.report(noProfile.found("no Fargate profile selects namespace %s.", pod.Namespace).likelyIf(partial).
-			because(selectorsOf(p.Profiles.All()), "the pod requires "+fargate.ComputeType+"=fargate, so no EC2 node can take it").at("metadata").fixedBy(p.newProfile(pod)))
+		p.report(p.withoutProfile(pod, "the pod requires "+fargate.ComputeType+"=fargate, so no EC2 node can take it", partial))
 	case len(compute) == 0 && nearest == nil:
 		evidence, doubtful := noOtherCompute(p.Snapshot)
-		p.report(noProfile.found("no Fargate profile selects namespace %s.", pod.Namespace).likelyIf(partial || doubtful).
-			because(selectorsOf(p.Profiles.All()), evidence).at("metadata").fixedBy(p.newProfile(pod)))
+		p.report(p.withoutProfile(pod, evidence, partial || doubtful))
 	case len(compute) == 0 || requiresFargate(pod):
 		p.report(p.mismatch(nearest, pod).likelyIf(partial))
 	case nearest == nil || nearest.closeness == foreign || avoidsFargate(pod):
@@ -131,6 +129,11 @@ func (p *Pass) unmatched(pod *Pod, compute []string) {
 		p.report(waiting(pod, compute).likelyIf(partial))
 		p.report(p.mismatch(nearest, pod).likelyIf(true).AsWarning())
 	}
+}
+
+func (p *Pass) withoutProfile(pod *Pod, whyNotEC2 string, doubtful bool) Finding {
+	return noProfile.found("no Fargate profile selects namespace %s.", pod.Namespace).likelyIf(doubtful).
+		because(selectorsOf(p.Profiles.All()), whyNotEC2).at("metadata").fixedBy(p.newProfile(pod))
 }
 
 func (p *Pass) mismatch(m *miss, pod *Pod) Finding {

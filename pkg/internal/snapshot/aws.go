@@ -17,12 +17,12 @@ type Time struct{ time.Time }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (t *Time) UnmarshalJSON(data []byte) error {
-	var seconds float64
-	if string(data) != "null" && json.Unmarshal(data, &seconds) == nil {
-		t.Time = time.Unix(int64(seconds), 0).UTC()
+	if string(data) == "null" {
 		return nil
 	}
-	if string(data) == "null" {
+	var seconds float64
+	if json.Unmarshal(data, &seconds) == nil {
+		t.Time = time.Unix(int64(seconds), 0).UTC()
 		return nil
 	}
 	written := strings.Replace(strings.Trim(string(data), `"`), " ", "T", 1)
