@@ -85,6 +85,10 @@ var operations = map[string]operation{
 	"eks:DescribePodIdentityAssociation": (*cloud).describePodIdentity,
 	"eks:DeletePodIdentityAssociation":   (*cloud).deletePodIdentity,
 
+	"eks:ListTagsForResource": (*cloud).listTags,
+	"eks:TagResource":         (*cloud).tagResource,
+	"eks:UntagResource":       (*cloud).untagResource,
+
 	"ec2:DescribeRouteTables": (*cloud).describeRouteTables,
 	"ec2:DescribeNatGateways": (*cloud).describeNATGateways,
 
@@ -105,7 +109,8 @@ var operations = map[string]operation{
 
 func (c *cloud) serve(ctx context.Context, call Call) ([]byte, error) {
 	if call.service == "eks" {
-		if name := call.segment(1); name != "" && (name != ClusterName || call.Region != Region) {
+		name := call.segment(1)
+		if call.segment(0) == "clusters" && name != "" && (name != ClusterName || call.Region != Region) {
 			// Another cluster, which is moto's alone if it exists at all.
 			if _, err := c.forward(
 				ctx,

@@ -36,6 +36,10 @@ var eksOperations = map[string]string{
 
 	"GET clusters/*/pod-identity-associations/*":    "DescribePodIdentityAssociation",
 	"DELETE clusters/*/pod-identity-associations/*": "DeletePodIdentityAssociation",
+
+	"GET tags/*":    "ListTagsForResource",
+	"POST tags/*":   "TagResource",
+	"DELETE tags/*": "UntagResource",
 }
 
 // eksOperation names a REST call. In EKS's paths every second segment is a name.
@@ -92,6 +96,7 @@ func (c *cloud) amend(ctx context.Context, call Call, fields object) ([]byte, er
 func (c *cloud) describeCluster(ctx context.Context, call Call) ([]byte, error) {
 	s := c.current()
 	return c.amend(ctx, call, object{
+		"version":            s.Version,
 		"endpoint":           cmp.Or(s.Endpoint, call.endpoint),
 		"resourcesVpcConfig": s.VPCConfig,
 		"accessConfig":       object{"authenticationMode": s.AuthenticationMode},

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,15 +21,29 @@ const fargatePrincipal = "eks-fargate-pods.amazonaws.com"
 // account shows the cloud to the stand-in's scheduler.
 type account struct{ *cloud }
 
-func (a account) Stalled() bool                   { return a.current().Stalled }
 func (account) Address(zone string, n int) string { return address(zone, n) }
 
+func (a account) Conditions() standin.Conditions {
+	s := a.current()
+	return standin.Conditions{
+		Stalled:       s.Stalled,
+		ColdStart:     s.ColdStart,
+		ShutdownDelay: s.ShutdownDelay,
+		Version:       s.Version,
+		MissingImages: s.MissingImages,
+	}
+}
+
 func (a account) Profiles() []standin.Profile {
-	a.mu.Lock()
-	defer a.mu.Unlock()
+	return a.activeProfiles(func(profile) bool { return true })
+}
+
+func (c *cloud) activeProfiles(keep func(profile) bool) []standin.Profile {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	var profiles []standin.Profile
-	for _, p := range a.profiles {
-		if a.profileStatus(p) == active {
+	for _, p := range c.profiles {
+		if c.profileStatus(p) == active && keep(p) {
 			profiles = append(profiles, p.Profile)
 		}
 	}
@@ -69,7 +84,7 @@ func (c *cloud) webhookHandler() http.Handler {
 		if c.current().WebhookOff {
 			return nil
 		}
-		return account{c}.Profiles()
+		return c.activeProfiles(func(p profile) bool { return !time.Now().Before(p.webhookAt) })
 	})
 }
 

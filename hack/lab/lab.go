@@ -31,6 +31,8 @@ import (
 const (
 	ClusterName = "lab"
 	Region      = "us-west-2"
+	// DefaultVersion is the minor version of the lab's API server.
+	DefaultVersion = "1.34"
 )
 
 // TB is the part of testing.TB that the lab uses. Programs get one from Main.

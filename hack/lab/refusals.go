@@ -64,13 +64,13 @@ func validateProfile(p Profile, settings Settings) error {
 			return eksError(http.StatusBadRequest, "A Selector contains more than %d labels", settings.LabelQuota)
 		}
 	}
-	return nil
+	return validateTags(p.Tags)
 }
 
 // refuseSecondChange lets one profile at a time be CREATING or DELETING.
 func (c *cloud) refuseSecondChange(verb, name string) error {
 	for other, status := range c.profileStatuses() {
-		if other != name && (status == "CREATING" || status == "DELETING") {
+		if status == creating || status == deleting {
 			return eksError(http.StatusConflict,
 				"Cannot %s Fargate Profile %s because cluster %s currently has Fargate profile %s in status %s",
 				verb, name, ClusterName, other, status)

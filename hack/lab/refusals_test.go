@@ -43,6 +43,9 @@ func TestEKSRefuses(t *testing.T) {
 	create("more than 5 labels", func(p *Profile) {
 		p.Selectors[0].Labels = map[string]string{"a": "1", "b": "1", "c": "1", "d": "1", "e": "1", "f": "1"}
 	})
+	create("reserved prefix", func(p *Profile) { p.Tags = map[string]string{"aws:cloudformation:stack-name": "s"} })
+	create("must match", func(p *Profile) { p.Tags = map[string]string{"k": strings.Repeat("v", 257)} })
+	create("must match", func(p *Profile) { p.Tags = map[string]string{"k": `{"a":1}`} })
 	create("not a private subnet", func(p *Profile) { p.Subnets = []string{l.PublicSubnet} })
 	create("Trust Policy", func(p *Profile) { p.Role += "-gone" })
 	create("Trust Policy", func(p *Profile) { p.Role = strings.Replace(p.Role, l.ExecutionRoleName, nodeRoleName, 1) })

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -70,6 +71,9 @@ func parseRequest(r *http.Request, body []byte) Request {
 	switch r.Method {
 	case http.MethodPost:
 		req.Verb = "create"
+		if req.Subresource == "eviction" && isDryRunEviction(body) {
+			req.DryRun = true
+		}
 	case http.MethodPut:
 		req.Verb = "update"
 	case http.MethodDelete:
@@ -90,6 +94,13 @@ func parseRequest(r *http.Request, body []byte) Request {
 		}
 	}
 	return req
+}
+
+// isDryRunEviction looks where client-go puts the option, which is not the query.
+func isDryRunEviction(body []byte) bool {
+	var eviction policyv1.Eviction
+	_, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, &eviction)
+	return err == nil && eviction.DeleteOptions != nil && len(eviction.DeleteOptions.DryRun) > 0
 }
 
 func (r Request) fail(w http.ResponseWriter, f failure) {

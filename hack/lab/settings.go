@@ -13,6 +13,16 @@ type Settings struct {
 	WebhookOff bool
 	// Stalled keeps acceptable Fargate pods Pending, with no event, until it is unset.
 	Stalled bool
+	// ColdStart is how long an acceptable Fargate pod waits for its node.
+	ColdStart time.Duration
+	// ShutdownDelay is how long a deleted or evicted pod is Terminating, within its grace period.
+	ShutdownDelay time.Duration
+	// MissingImages cannot be pulled: a pod that starts with one stays in ImagePullBackOff.
+	MissingImages []string
+
+	// Version is the cluster's in EKS, and so the kubelet's on each new Fargate node. For old kubelets, lower it,
+	// start pods, and set it back to DefaultVersion. The API server's own version does not change.
+	Version string
 
 	// Endpoint is the cluster's. By default it is the caller's Kube.URL.
 	Endpoint string
@@ -26,6 +36,11 @@ type Settings struct {
 	ProfileQuota, SelectorQuota, LabelQuota int
 	// ProfileDelay is how long a profile made through the proxy is CREATING.
 	ProfileDelay time.Duration
+	// WebhookDelay is how long such a profile is ACTIVE before the webhook knows it.
+	WebhookDelay time.Duration
+	// StaleStatusDelay is how long a profile deleted through the proxy still reads ACTIVE, and DeletionDelay is
+	// how long it then reads DELETING. It loses its pods, and blocks other changes, from the start.
+	StaleStatusDelay, DeletionDelay time.Duration
 	// ProfileStatus overrides the status by name. Only ACTIVE profiles take pods.
 	ProfileStatus map[string]string
 	// ProfileIssues is each profile's health, by name.
@@ -94,6 +109,12 @@ func defaultSettings() Settings {
 		SelectorQuota:      defaultSelectorQuota,
 		LabelQuota:         defaultLabelQuota,
 		ProfileDelay:       300 * time.Millisecond,
+		WebhookDelay:       200 * time.Millisecond,
+		StaleStatusDelay:   100 * time.Millisecond,
+		DeletionDelay:      200 * time.Millisecond,
+		ColdStart:          200 * time.Millisecond,
+		ShutdownDelay:      100 * time.Millisecond,
+		Version:            DefaultVersion,
 		ProfileStatus:      map[string]string{},
 		ProfileIssues:      map[string][]Issue{},
 		NodegroupStatus:    map[string]string{},
@@ -130,7 +151,7 @@ func (c *cloud) current() Settings {
 	), maps.Clone(
 		s.Decisions,
 	)
-	s.PodIdentities = slices.Clone(s.PodIdentities)
+	s.PodIdentities, s.MissingImages = slices.Clone(s.PodIdentities), slices.Clone(s.MissingImages)
 	s.VPCConfig.Subnets = slices.Clone(s.VPCConfig.Subnets)
 	s.VPCConfig.SecurityGroups = slices.Clone(s.VPCConfig.SecurityGroups)
 	s.VPCConfig.PublicAccessCIDRs = slices.Clone(s.VPCConfig.PublicAccessCIDRs)

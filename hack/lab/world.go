@@ -149,7 +149,7 @@ func (c *cloud) buildWorld(ctx context.Context) error {
 	c.set(func(s *Settings) { s.VPCConfig = config })
 	w.ClusterARN = w.eksARN("cluster/" + ClusterName)
 	create, err := eksCall(http.MethodPost, "/clusters", object{
-		"name": ClusterName, "version": "1.34", "roleArn": clusterRole, "resourcesVpcConfig": config,
+		"name": ClusterName, "version": DefaultVersion, "roleArn": clusterRole, "resourcesVpcConfig": config,
 		"kubernetesNetworkConfig": object{"ipFamily": "ipv4", "serviceIpv4Cidr": "172.20.0.0/16"},
 	})
 	if err == nil {

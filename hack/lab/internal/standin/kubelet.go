@@ -4,10 +4,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // start does the kubelet's part for a pod that has just been bound.
@@ -34,14 +37,42 @@ func (f *Fargate) start(ctx context.Context, pod *corev1.Pod) error {
 		pod.Status.Message = "Pod not supported: SchedulerName is not fargate-scheduler"
 	} else {
 		pod.Status = RunningStatus(pod, node)
+		failPulls(&pod.Status, f.Account.Conditions().MissingImages)
 	}
 	_, err = f.Client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err
 }
 
+// failPulls takes back the start of each container whose image is missing.
+func failPulls(status *corev1.PodStatus, missing []string) {
+	for i, c := range status.ContainerStatuses {
+		if !slices.Contains(missing, c.Image) {
+			continue
+		}
+		status.Phase = corev1.PodPending
+		status.ContainerStatuses[i] = corev1.ContainerStatus{
+			Name: c.Name, Image: c.Image, Started: new(false),
+			State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{
+				Reason: "ImagePullBackOff",
+				Message: fmt.Sprintf("Back-off pulling image %[1]q: ErrImagePull: rpc error: code = NotFound desc = "+
+					"failed to pull and unpack image %[1]q: failed to resolve reference %[1]q: %[1]s: not found", c.Image),
+			}},
+		}
+		for j := range status.Conditions {
+			if c := &status.Conditions[j]; c.Type == corev1.PodReady || c.Type == corev1.ContainersReady {
+				c.Status, c.Reason = corev1.ConditionFalse, "ContainersNotReady"
+			}
+		}
+	}
+}
+
 // finish completes a graceful deletion. A Fargate node goes first, so that it
 // never stands empty.
 func (f *Fargate) finish(ctx context.Context, pod *corev1.Pod) error {
+	grace := time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second
+	if err := f.stopping.await(pod, min(f.Account.Conditions().ShutdownDelay, grace)); err != nil {
+		return err
+	}
 	if err := f.removeNode(ctx, pod); err != nil {
 		return err
 	}

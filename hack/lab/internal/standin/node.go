@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+func kubeletVersion(minor string) string { return "v" + minor + ".3-eks-f69f56f" }
+
 // EC2Node returns a Ready node with the labels that every kubelet on AWS sets.
 func EC2Node(ip, zone string) *corev1.Node {
 	region := zone[:len(zone)-1]
@@ -50,7 +52,7 @@ func EC2Node(ip, zone string) *corev1.Node {
 				{Type: corev1.NodeInternalDNS, Address: name},
 			},
 			NodeInfo: corev1.NodeSystemInfo{
-				KubeletVersion: "v1.34.3-eks-f69f56f", OperatingSystem: "linux", Architecture: "amd64",
+				KubeletVersion: kubeletVersion("1.34"), OperatingSystem: "linux", Architecture: "amd64",
 				OSImage: "Amazon Linux 2", ContainerRuntimeVersion: "containerd://1.7.27",
 			},
 			Conditions: []corev1.NodeCondition{

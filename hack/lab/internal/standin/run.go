@@ -26,14 +26,43 @@ const (
 // errNotYet asks for another look later: what holds the pod back is outside it.
 var errNotYet = errors.New("not yet")
 
+// tooEarly asks for another look once that much time has passed.
+type tooEarly time.Duration
+
+func (e tooEarly) Error() string { return time.Duration(e).String() + " too early" }
+
+// Conditions decide how pods start and stop.
+type Conditions struct {
+	// Stalled makes provisioning hang.
+	Stalled bool
+	// ColdStart is the wait for a node, and ShutdownDelay the wait for containers to stop.
+	ColdStart, ShutdownDelay time.Duration
+	// Version is the control plane's, such as 1.34.
+	Version string
+	// MissingImages cannot be pulled.
+	MissingImages []string
+}
+
+// timers holds, by pod UID, when a wait began. A pod's own timestamps are only to the second.
+type timers struct{ sync.Map }
+
+// await returns tooEarly until the delay has passed since the first call for the pod.
+func (t *timers) await(pod *corev1.Pod, delay time.Duration) error {
+	began, _ := t.LoadOrStore(pod.UID, time.Now())
+	if left := delay - time.Since(began.(time.Time)); left > 0 {
+		return tooEarly(left)
+	}
+	return nil
+}
+
 // Account is what the scheduler knows of AWS.
 type Account interface {
 	// Profiles returns the active profiles.
 	Profiles() []Profile
 	// RoleProblem says, in Fargate's words, why a role cannot launch pods, or "".
 	RoleProblem(ctx context.Context, role string) (string, error)
-	// Stalled reports whether provisioning hangs.
-	Stalled() bool
+	// Conditions returns those that hold now.
+	Conditions() Conditions
 	// Address returns the IP address of the nth pod launched.
 	Address(zone string, n int) string
 }
@@ -46,6 +75,8 @@ type Fargate struct {
 
 	launches atomic.Int32
 	planned  sync.Map // pod UID to the *corev1.Node it is bound to, until that registers
+
+	starting, stopping timers
 }
 
 // Run works until the context ends.
@@ -55,7 +86,11 @@ func (f *Fargate) Run(ctx context.Context) {
 	for range workers {
 		running.Go(func() {
 			for name, closed := queue.Get(); !closed; name, closed = queue.Get() {
-				if err := f.sync(ctx, name); err != nil && !apierrors.IsNotFound(err) {
+				err := f.sync(ctx, name)
+				if left, early := errors.AsType[tooEarly](err); early {
+					// A test may shorten the delay meanwhile.
+					queue.AddAfter(name, min(time.Duration(left), retryDelay))
+				} else if err != nil && !apierrors.IsNotFound(err) {
 					f.report(ctx, name.String(), err)
 					queue.AddAfter(name, retryDelay)
 				}
@@ -80,6 +115,8 @@ func (f *Fargate) watch(ctx context.Context, queue workqueue.TypedInterface[type
 		case !ok:
 			return apierrors.FromObject(event.Object)
 		case event.Type == watch.Deleted:
+			f.starting.Delete(pod.UID)
+			f.stopping.Delete(pod.UID)
 			// A deletion with no grace period never passes through finish.
 			f.report(ctx, pod.Name, f.removeNode(ctx, pod))
 		case pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodPending:

@@ -64,8 +64,12 @@ func (f *Fargate) schedule(ctx context.Context, pod *corev1.Pod) error {
 		}
 		return errNotYet
 	}
-	if f.Account.Stalled() {
+	conditions := f.Account.Conditions()
+	if conditions.Stalled {
 		return errNotYet
+	}
+	if err := f.starting.await(pod, conditions.ColdStart); err != nil {
+		return err
 	}
 	return f.launch(ctx, pod, size, zones)
 }
@@ -85,6 +89,7 @@ func (f *Fargate) launch(ctx context.Context, pod *corev1.Pod, size string, zone
 	}
 	n := int(f.launches.Add(1))
 	node := FargateNode(f.Account.Address(zones[n%len(zones)], n), zones[n%len(zones)])
+	node.Status.NodeInfo.KubeletVersion = kubeletVersion(f.Account.Conditions().Version)
 	annotations := map[string]string{
 		"CapacityProvisioned": size,
 		"Logging":             "LoggingDisabled: LOGGING_CONFIGMAP_NOT_FOUND",
