@@ -91,6 +91,7 @@ type Profile struct {
 	Role      ARN                `json:"podExecutionRoleArn"`
 	Subnets   []string           `json:"subnets"`
 	Selectors []fargate.Selector `json:"selectors"`
+	Tags      map[string]string  `json:"tags,omitempty"`
 	Health    struct {
 		Issues []Issue `json:"issues,omitempty"`
 	} `json:"health"`

@@ -1,0 +1,40 @@
+package snapshot
+
+import (
+	"path"
+	"strings"
+)
+
+// recycle and set-profile keep their state in the cluster and in EKS, so that any later run can resume them.
+const (
+	// RolloutAnnotation is on a workload during a rollout that the plugin started. It holds what must be restored.
+	RolloutAnnotation = "kubectl-fargate/rollout"
+	// PinAnnotation is on a workload whose pod template names a profile only while set-profile runs.
+	PinAnnotation = "kubectl-fargate/pinned"
+	// RecycleAnnotation is on one workload during a run of recycle. It says which pods are left to replace.
+	RecycleAnnotation = "kubectl-fargate/recycle"
+
+	// ReplacesTag is on a temporary profile, and RenamesTag on one that stays. The value is the original's Identity.
+	ReplacesTag = "kubectl-fargate/replaces"
+	RenamesTag  = "kubectl-fargate/renames"
+)
+
+// Identity is the profile's name and the ID at the end of its ARN. A recreated profile has a new ID.
+func (p *Profile) Identity() string { return p.Name + "/" + path.Base(string(p.ARN)) }
+
+// Replaced is the profile that set-profile is replacing. It may have been deleted or recreated already.
+type Replaced struct {
+	Name, Identity string
+	// Rename is set if the replacement stays, and the original is not created again.
+	Rename bool
+}
+
+// Replaces returns the original of a profile that belongs to an unfinished run of set-profile.
+func (p *Profile) Replaces() (Replaced, bool) {
+	for _, tag := range []string{ReplacesTag, RenamesTag} {
+		if name, _, valid := strings.Cut(p.Tags[tag], "/"); valid && name != "" && name != p.Name {
+			return Replaced{Name: name, Identity: p.Tags[tag], Rename: tag == RenamesTag}, true
+		}
+	}
+	return Replaced{}, false
+}
