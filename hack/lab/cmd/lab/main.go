@@ -18,10 +18,12 @@ func main() {
 	namespaces := flag.String("profile", "", "create a profile for these comma-separated namespaces")
 	nodes := flag.Int("nodes", 0, "create a managed node group of this size")
 	coreDNS := flag.Bool("coredns", false, "install CoreDNS")
+	coldStart := flag.Duration("cold-start", 0, "make each Fargate pod wait this much longer for its node")
 	flag.Parse()
 
 	lab.Main(func(t lab.TB) {
 		l := lab.Start(t)
+		l.Set(func(s *lab.Settings) { s.ColdStart += *coldStart })
 		if *namespaces != "" {
 			l.CreateProfile(lab.Profile{Name: "default", Selectors: lab.Namespaces(strings.Split(*namespaces, ",")...)})
 		}
