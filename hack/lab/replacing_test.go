@@ -171,7 +171,7 @@ func TestReplacing(t *testing.T) {
 		}
 	})
 
-	part("a missing image stops only new pods", "pull", func(_ *testing.T, l *Lab, name string) {
+	part("a missing image stops only new pods, until it is back", "pull", func(_ *testing.T, l *Lab, name string) {
 		l.createPod(name, "old")
 		l.WaitReady(name, "app=old", 1)
 		l.Set(func(s *Settings) { s.MissingImages = []string{"image"} })
@@ -181,6 +181,8 @@ func TestReplacing(t *testing.T) {
 				pod.Status.ContainerStatuses[0].State.Waiting.Reason == "ImagePullBackOff"
 		})
 		l.WaitReady(name, "app=old", 1)
+		l.Set(func(s *Settings) { s.MissingImages = nil })
+		l.WaitReady(name, "app=new", 1)
 	})
 }
 

@@ -17,7 +17,7 @@ type Settings struct {
 	ColdStart time.Duration
 	// ShutdownDelay is how long a deleted or evicted pod is Terminating, within its grace period.
 	ShutdownDelay time.Duration
-	// MissingImages cannot be pulled: a pod that starts with one stays in ImagePullBackOff.
+	// MissingImages cannot be pulled: a pod that starts with one stays in ImagePullBackOff until it is back.
 	MissingImages []string
 
 	// Version is the cluster's in EKS, and so the kubelet's on each new Fargate node. For old kubelets, lower it,

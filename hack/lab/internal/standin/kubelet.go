@@ -38,9 +38,27 @@ func (f *Fargate) start(ctx context.Context, pod *corev1.Pod) error {
 	} else {
 		pod.Status = RunningStatus(pod, node)
 		failPulls(&pod.Status, f.Account.Conditions().MissingImages)
+		if pod.Status.Phase == corev1.PodPending {
+			f.pulling.Store(pod.UID, true)
+		}
 	}
 	_, err = f.Client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err
+}
+
+// pullAgain starts a pod once its images are back. It leaves alone a pod whose status a test has written.
+func (f *Fargate) pullAgain(ctx context.Context, pod *corev1.Pod) error {
+	if _, pulling := f.pulling.Load(pod.UID); !pulling {
+		return nil
+	}
+	missing := f.Account.Conditions().MissingImages
+	if slices.ContainsFunc(
+		pod.Spec.Containers,
+		func(c corev1.Container) bool { return slices.Contains(missing, c.Image) },
+	) {
+		return errNotYet
+	}
+	return f.start(ctx, pod)
 }
 
 // failPulls takes back the start of each container whose image is missing.

@@ -75,6 +75,7 @@ type Fargate struct {
 
 	launches atomic.Int32
 	planned  sync.Map // pod UID to the *corev1.Node it is bound to, until that registers
+	pulling  sync.Map // pod UID to true, for each pod that waits for a missing image
 
 	starting, stopping timers
 }
@@ -117,6 +118,7 @@ func (f *Fargate) watch(ctx context.Context, queue workqueue.TypedInterface[type
 		case event.Type == watch.Deleted:
 			f.starting.Delete(pod.UID)
 			f.stopping.Delete(pod.UID)
+			f.pulling.Delete(pod.UID)
 			// A deletion with no grace period never passes through finish.
 			f.report(ctx, pod.Name, f.removeNode(ctx, pod))
 		case pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodPending:
@@ -137,8 +139,10 @@ func (f *Fargate) sync(ctx context.Context, name types.NamespacedName) error {
 			return nil // only finalizers hold it
 		}
 		return f.finish(ctx, pod)
-	case pod.Status.Phase != corev1.PodPending || len(pod.Status.ContainerStatuses) > 0:
+	case pod.Status.Phase != corev1.PodPending:
 		return nil
+	case len(pod.Status.ContainerStatuses) > 0:
+		return f.pullAgain(ctx, pod)
 	case pod.Spec.NodeName != "":
 		return f.start(ctx, pod)
 	case pod.Spec.SchedulerName == schedulerName:
