@@ -69,6 +69,7 @@ var readByRules = map[string]string{
 	"core.EnvVar.Name":              agents.SidecarOfEnv,
 	"meta.ObjectMeta.Annotations#":  fargate.RoleAnnotation,
 	"core.ConfigMap.Data#":          iam.MapRolesKey,
+	"snapshot.Profile.Tags#":        snapshot.ReplacesTag,
 }
 
 // filler puts in every string a marker that names its field. A field is "package.Type.Field",

@@ -3,6 +3,7 @@ package files
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -147,6 +148,10 @@ func (r *redactor) part(value reflect.Value) {
 		r.container((*corev1.Container)(part))
 	case *corev1.ContainerStatus:
 		part.Image = mask.UserInfo(part.Image)
+	case *snapshot.Profile:
+		maps.DeleteFunc(part.Tags, func(key, _ string) bool {
+			return key != snapshot.ReplacesTag && key != snapshot.RenamesTag
+		})
 	case *snapshot.LogTail:
 		part.Lines = symptom.Words(strings.Join(part.Lines, "\n"))
 		part.Detail = mask.Credentials(part.Detail)

@@ -34,3 +34,11 @@ func TestFlagsKeepOnlyWhatRulesRead(t *testing.T) {
 		t.Errorf("got %q %q", container.Command, container.Args)
 	}
 }
+
+func TestProfilesKeepOnlyTheTagsOfSetProfile(t *testing.T) {
+	profile := snapshot.Profile{Tags: map[string]string{"token": "hunter2", snapshot.RenamesTag: "apps/1"}}
+	newRedactor(&snapshot.Snapshot{}).walk(reflect.ValueOf(&profile))
+	if want := map[string]string{snapshot.RenamesTag: "apps/1"}; !reflect.DeepEqual(profile.Tags, want) {
+		t.Errorf("got %q, want %q", profile.Tags, want)
+	}
+}

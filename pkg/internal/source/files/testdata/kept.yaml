@@ -45,6 +45,9 @@ kept:
   types:
     core.EnvVar: [Value]
     meta.ObjectMeta: [Annotations]
+- reason: Only the tags that mark an unfinished set-profile. Their value is the name and ID of a profile.
+  types:
+    snapshot.Profile: [Tags]
 - reason: The name of a webhook and of its Service. Its URL and caBundle are never read.
   types:
     snapshot.Webhook: [Name]
