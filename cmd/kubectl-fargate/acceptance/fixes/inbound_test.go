@@ -15,12 +15,7 @@ var inboundCases = []fixCase{
 		id: "inbound-blocked", variant: "for a webhook and the kubelet", alone: true, commands: inWhy,
 		fault: func(s *scene) {
 			s.profile(lab.Profile{})
-			s.Apply(fmt.Sprintf(`
-apiVersion: vpcresources.k8s.aws/v1beta1
-kind: SecurityGroupPolicy
-metadata: {name: web, namespace: %s}
-spec: {podSelector: {}, securityGroups: {groupIds: [%s]}}
-`, s.namespace, s.securityGroup()))
+			s.closedPodGroup()
 			s.serving()
 			s.idleWebhook()
 		},

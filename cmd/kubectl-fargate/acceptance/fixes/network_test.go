@@ -81,12 +81,7 @@ var networkCases = []fixCase{
 	}},
 	{id: "security-group", alone: true, fault: func(s *scene) {
 		s.profile(lab.Profile{})
-		s.Apply(fmt.Sprintf(`
-apiVersion: vpcresources.k8s.aws/v1beta1
-kind: SecurityGroupPolicy
-metadata: {name: web, namespace: %s}
-spec: {podSelector: {}, securityGroups: {groupIds: [%s]}}
-`, s.namespace, s.securityGroup()))
+		s.closedPodGroup()
 		s.stalled(workload{})
 	}},
 	{id: "network-acl", alone: true, fault: func(s *scene) {
@@ -106,6 +101,16 @@ func (s *scene) securityGroup() string {
 	s.Query("ec2:RevokeSecurityGroupEgress", "GroupId="+group,
 		"IpPermissions.1.IpProtocol=-1", "IpPermissions.1.IpRanges.1.CidrIp=0.0.0.0/0")
 	return group
+}
+
+// closedPodGroup gives the namespace's new pods a security group that allows no traffic.
+func (s *scene) closedPodGroup() {
+	s.Apply(fmt.Sprintf(`
+apiVersion: vpcresources.k8s.aws/v1beta1
+kind: SecurityGroupPolicy
+metadata: {name: web, namespace: %s}
+spec: {podSelector: {}, securityGroups: {groupIds: [%s]}}
+`, s.namespace, s.securityGroup()))
 }
 
 func (s *scene) endpoint(service, subnet, group string) {
