@@ -59,6 +59,7 @@ var adviceCases = []fixCase{
 	{id: "logging-denied", alone: true, commands: inDoctor, fault: func(s *scene) {
 		s.logTo("kinesis_firehose", "delivery_stream logs")
 	}},
+	{id: "mesh-injection", commands: inDoctor, fault: running(workload{labels: `sidecar.istio.io/inject: "true"`})},
 	{id: "cross-node-dns", alone: true, ec2: true, commands: inDoctor, fault: func(s *scene) {
 		s.profile(lab.Profile{Selectors: lab.Namespaces("kube-system")})
 		s.coreDNS(nil)
