@@ -1,38 +1,66 @@
 package rules
 
 import (
+	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/patch"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rollout"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 )
 
-// Recreate returns a fix that runs the actions of first, and then replaces the stuck pod.
-func (p *Pod) Recreate(first action.Fix) action.Fix {
-	then := func(summary string, actions ...action.Action) action.Fix {
-		if first.Summary != "" {
-			summary = first.Summary + " Then " + strings.ToLower(summary[:1]) + summary[1:]
-		}
-		return action.Do(summary, append(first.Actions, actions...)...)
+// then returns a fix that runs the actions of first, and then these.
+func then(first action.Fix, summary string, actions ...action.Action) action.Fix {
+	if first.Summary != "" {
+		summary = first.Summary + " Then " + strings.ToLower(summary[:1]) + summary[1:]
 	}
+	return action.Do(summary, slices.Concat(first.Actions, actions)...)
+}
+
+const recreateBarePod = "Delete the pod and create it again from its manifest, because the pod has no controller."
+
+// Recreate returns a fix that runs the actions of first, and then replaces the stuck pod. It leaves Ready pods alone.
+func (p *Pod) Recreate(first action.Fix) action.Fix {
 	owner := p.Owners.Ref()
+	ready, known := p.readyReplicas()
 	switch {
 	case p.Planned:
 		return first
 	case owner == nil:
-		return then("Delete the pod and create it again from its manifest, because the pod has no controller.")
+		return then(first, recreateBarePod)
+	case owner.Kind == snapshot.KindDeployment && known && ready == 0:
+		// A restart ignores PodDisruptionBudgets, so it is only for a workload that has no Ready pod to lose.
+		return then(first, "Recreate the pods.", action.Restart{Workload: *owner})
+	case owner.Kind == snapshot.KindDeployment && rollout.IsOldRevision(p.Owners):
+		return then(first, "Let the rollout finish. This pod is from an older revision, and the rollout replaces it.",
+			action.Inspect(action.KubectlOn(*owner, "rollout", "status")))
 	case owner.Kind == snapshot.KindDeployment:
-		return then("Recreate the pods.", action.Restart{Workload: *owner})
+		return then(first, "Recreate the stuck pods with retry, which leaves the running pods alone.",
+			action.Retry{Namespace: p.Namespace, Workload: snapshot.Arg(*owner)})
 	case p.Owners[0].Ref.Kind == snapshot.KindJob:
-		return then("Recreate the pods with retry, which skips a Job if deleting its pods would make the Job fail.",
+		return then(first, "Recreate the pods with retry, which skips a Job if deleting its pods would make the Job fail.",
 			action.Retry{Namespace: p.Namespace, Workload: snapshot.Arg(p.Owners[0].Ref)})
 	}
-	return then("Delete the pod, so that its controller creates a new one.", p.Deletion())
+	return then(first, "Delete the pod, so that its controller creates a new one.", p.Deletion())
+}
+
+// readyReplicas is the number of Ready pods of the pod's workload, if that is a Deployment or StatefulSet that was read.
+func (p *Pod) readyReplicas() (ready int32, known bool) {
+	if top := p.Owners.Top(); top != nil {
+		switch owner := top.Object.(type) {
+		case *appsv1.Deployment:
+			return owner.Status.ReadyReplicas, true
+		case *appsv1.StatefulSet:
+			return owner.Status.ReadyReplicas, true
+		}
+	}
+	return 0, false
 }
 
 // Deletion returns the action that deletes the pod.

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-fargate/kubectl-fargate/hack/lab"
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
 )
 
 var matchingCases = []fixCase{
@@ -30,6 +31,23 @@ var matchingCases = []fixCase{
 		s.stuck(workload{})
 		s.profile(lab.Profile{})
 	}},
+	{
+		id: "not-captured", variant: "beside a Ready pod", alone: true,
+		fault: func(s *scene) {
+			s.profile(lab.Profile{})
+			s.running(workload{})
+			s.Set(func(settings *lab.Settings) { settings.WebhookOff = true })
+			s.Kubectl("scale", "deployment/web", "-n", s.namespace, "--replicas=2")
+			s.waitForPod(func(pod corev1.Pod) bool { return pod.Spec.NodeName == "" && len(pod.Status.Conditions) > 0 })
+			s.Set(func(settings *lab.Settings) { settings.WebhookOff = false })
+			s.Kubectl("wait", "deployment/web", "-n", s.namespace, "--for=jsonpath={.status.readyReplicas}=1")
+		},
+		check: func(s *scene, _ v1.Finding) {
+			if writes := s.Kube.Writes(); len(writes) != 1 || writes[0].Resource != "pods" {
+				s.t.Errorf("want only the stuck pod deleted, got %v", writes)
+			}
+		},
+	},
 	{id: "profile-not-active", alone: true, fault: func(s *scene) {
 		s.Set(func(settings *lab.Settings) { settings.ProfileStatus[s.namespace] = "CREATE_FAILED" })
 		s.profile(lab.Profile{})
