@@ -36,7 +36,7 @@ func (e *Engine) planProfiles(lists ...*[]rules.Finding) {
 		sources = append(sources, rules.ProfileSettingsSources...)
 	}
 	// Each workload needs at most one selector, so this many profiles are always enough.
-	if len(e.Snapshot.Profiles.All())+len(plan.Pods) > matching.DefaultProfileQuota {
+	if len(e.Snapshot.Profiles.All())+len(plan.Pods) > snapshot.ProfilesPerCluster.Default {
 		sources = append(sources, snapshot.EKSQuotas)
 	}
 	e.fetch(sources)

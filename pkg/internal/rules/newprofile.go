@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -55,8 +56,11 @@ func SelectorsOf(profiles []*snapshot.Profile) string {
 	return strings.Join(all, "; ")
 }
 
-// maxSelectorLabels is the default quota of labels in one selector.
-const maxSelectorLabels = 5
+// RaiseEKSQuota returns the action that asks AWS for a higher quota.
+func RaiseEKSQuota(quota snapshot.EKSQuota, wanted int) action.Action {
+	return action.Write(shell.AWS("service-quotas", "request-service-quota-increase",
+		"--service-code", "eks", "--quota-code", quota.Code, "--desired-value", strconv.Itoa(wanted)))
+}
 
 // WorkingProfile returns a healthy profile whose role and subnets a new profile can copy, or nil.
 func WorkingProfile(snap *snapshot.Snapshot) *snapshot.Profile {
@@ -149,7 +153,7 @@ func StableLabels(pod *Pod) map[string]string {
 	}
 	stable := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(from)) {
-		if len(stable) < maxSelectorLabels && IsStableLabel(key, from[key]) {
+		if len(stable) < snapshot.LabelsPerSelector.Default && IsStableLabel(key, from[key]) {
 			stable[key] = from[key]
 		}
 	}

@@ -3,15 +3,27 @@ package snapshot
 // VCPUQuota is the code of "Fargate On-Demand vCPU resource count".
 const VCPUQuota = "L-3032A538"
 
-// The codes of EKS's quotas on Fargate profiles, which are in EKSQuotas.
-const (
-	// ProfileQuota is the number of profiles in a cluster.
-	ProfileQuota = "L-33415657"
-	// SelectorQuota is the number of selectors in a profile.
-	SelectorQuota = "L-D78D8AF8"
-	// LabelQuota is the number of label pairs in a selector.
-	LabelQuota = "L-23414FF3"
+// EKSQuota is one of EKS's quotas on Fargate profiles. The account's values are in EKSQuotas.
+type EKSQuota struct {
+	Code, What string
+	Default    int
+}
+
+// The quotas.
+// Source: https://docs.aws.amazon.com/general/latest/gr/eks.html#limits_eks
+var (
+	ProfilesPerCluster  = EKSQuota{"L-33415657", "Fargate profiles", 10}
+	SelectorsPerProfile = EKSQuota{"L-D78D8AF8", "selectors in one profile", 5}
+	LabelsPerSelector   = EKSQuota{"L-23414FF3", "labels in one selector", 5}
 )
+
+// LimitOf is the account's quota, or the default if that was not read.
+func (e *EKS) LimitOf(quota EKSQuota) (limit int, read bool) {
+	if own, presence := e.EKSQuotas.Named(quota.Code); presence == Found && own.Value != nil {
+		return int(*own.Value), true
+	}
+	return quota.Default, false
+}
 
 // Quota is a service quota.
 type Quota struct {

@@ -59,7 +59,7 @@ func planProfiles(p *rules.Pass, plan *ProfilePlan) {
 	for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
 		selectors = append(selectors, plan.selectorsFor(p, byNamespace[namespace])...)
 	}
-	groups := slices.Collect(slices.Chunk(selectors, defaultSelectorQuota))
+	groups := slices.Collect(slices.Chunk(selectors, snapshot.SelectorsPerProfile.Default))
 	if finding, exceeded := noRoomFor(p, len(groups)); exceeded {
 		p.Report(finding)
 		plan.first = slices.Clone(finding.Fix.Actions)

@@ -2,11 +2,8 @@ package matching
 
 import (
 	"fmt"
-	"strconv"
 
-	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules"
-	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
 )
@@ -19,23 +16,17 @@ var profileLimit = rules.Warning("profile-limit",
 	"The cluster has no room for the Fargate profiles that it needs. An error if the account's quota was read. "+
 		"`doctor` warns when no slot is free.")
 
-// The default quotas of EKS.
-const (
-	DefaultProfileQuota  = 10
-	defaultSelectorQuota = 5
-)
-
 // ProfileLimitRule warns of a cluster that has no free slot for a profile.
 var ProfileLimitRule = rules.Rule[*rules.Fleet]{
 	Kinds:    rules.Kinds(profileLimit),
 	Optional: rules.Sources(snapshot.Profiles, snapshot.EKSQuotas),
-	Applies:  func(fleet *rules.Fleet) bool { return fleet.Profiles >= DefaultProfileQuota },
+	Applies:  func(fleet *rules.Fleet) bool { return fleet.Profiles >= snapshot.ProfilesPerCluster.Default },
 	Check:    checkProfileLimit,
 }
 
 func checkProfileLimit(p *rules.Pass, fleet *rules.Fleet) {
 	// More profiles than the default show that the quota was raised, though not how far.
-	if _, read := profileQuota(p); !read && fleet.Profiles > DefaultProfileQuota {
+	if _, read := p.LimitOf(snapshot.ProfilesPerCluster); !read && fleet.Profiles > snapshot.ProfilesPerCluster.Default {
 		return
 	}
 	if finding, exceeded := noRoomFor(p, 1); exceeded {
@@ -44,17 +35,10 @@ func checkProfileLimit(p *rules.Pass, fleet *rules.Fleet) {
 	}
 }
 
-func profileQuota(p *rules.Pass) (limit int, read bool) {
-	if quota, presence := p.EKSQuotas.Named(snapshot.ProfileQuota); presence == snapshot.Found && quota.Value != nil {
-		return int(*quota.Value), true
-	}
-	return DefaultProfileQuota, false
-}
-
 // noRoomFor returns a finding if the quota leaves no room for this many new profiles.
 func noRoomFor(p *rules.Pass, added int) (rules.Finding, bool) {
 	existing := len(p.Profiles.All())
-	limit, read := profileQuota(p)
+	limit, read := p.LimitOf(snapshot.ProfilesPerCluster)
 	finding := profileLimit.
 		Found("the fix needs %s, but the quota has no room.", text.Count(added, "new Fargate profile")).
 		Because("the cluster has " + text.Count(existing, "profile"))
@@ -65,8 +49,6 @@ func noRoomFor(p *rules.Pass, added int) (rules.Finding, bool) {
 			Because(fmt.Sprintf("the default quota is %d; the account's own quota was not read", limit))
 	}
 	// One slot more leaves room to replace a profile later.
-	wanted := strconv.Itoa(existing + added + 1)
-	request := shell.AWS("service-quotas", "request-service-quota-increase",
-		"--service-code", "eks", "--quota-code", snapshot.ProfileQuota, "--desired-value", wanted)
-	return finding.FixWith("Request a higher quota of profiles.", action.Write(request)), existing+added > limit
+	request := rules.RaiseEKSQuota(snapshot.ProfilesPerCluster, existing+added+1)
+	return finding.FixWith("Request a higher quota of profiles.", request), existing+added > limit
 }
