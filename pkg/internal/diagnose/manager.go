@@ -20,13 +20,25 @@ const (
 
 // managerOf names what would undo a change to the object at its next sync, or is empty.
 func managerOf(object metav1.Object) string {
+	switch release := object.GetAnnotations()[HelmReleaseAnnotation]; {
+	case ReconcilerOf(object) != "":
+		return ReconcilerOf(object)
+	case release != "":
+		return "Helm release " + release
+	case object.GetLabels()["app.kubernetes.io/managed-by"] == "Helm":
+		return "Helm"
+	}
+	return ""
+}
+
+// ReconcilerOf names what may undo a change to the object at any moment, which Helm does not, or is empty.
+func ReconcilerOf(object metav1.Object) string {
 	labels, annotations := object.GetLabels(), object.GetAnnotations()
 	argoApplication, _, _ := strings.Cut(annotations[ArgoTrackingAnnotation], ":")
 	for _, manager := range []struct{ kind, name string }{
 		{"Argo CD application", cmp.Or(argoApplication, labels["argocd.argoproj.io/instance"])},
 		{"Flux HelmRelease", labels["helm.toolkit.fluxcd.io/name"]},
 		{"Flux Kustomization", labels["kustomize.toolkit.fluxcd.io/name"]},
-		{"Helm release", annotations[HelmReleaseAnnotation]},
 	} {
 		if manager.name != "" {
 			return manager.kind + " " + manager.name
@@ -36,9 +48,6 @@ func managerOf(object metav1.Object) string {
 		if _, builtIn := snapshot.WorkloadSource(owner.Kind); !builtIn {
 			return "The operator of " + owner.Kind + " " + owner.Name
 		}
-	}
-	if labels["app.kubernetes.io/managed-by"] == "Helm" {
-		return "Helm"
 	}
 	return ""
 }

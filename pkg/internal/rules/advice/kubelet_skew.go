@@ -32,8 +32,7 @@ func checkKubeletSkew(p *rules.Pass, _ *rules.Fleet) {
 	if presence != snapshot.Found {
 		return
 	}
-	controlPlane, err := version.ParseGeneric(cluster.Version)
-	if err != nil {
+	if _, err := version.ParseGeneric(cluster.Version); err != nil {
 		p.NotChecked("kubelet versions", "the cluster's version is not known")
 		return
 	}
@@ -47,8 +46,7 @@ func checkKubeletSkew(p *rules.Pass, _ *rules.Fleet) {
 		}
 		kubelet := node.Status.NodeInfo.KubeletVersion
 		if _, parsed := isOlder[kubelet]; !parsed {
-			running, err := version.ParseGeneric(kubelet)
-			isOlder[kubelet] = err == nil && running.Minor() < controlPlane.Minor()
+			isOlder[kubelet] = fargate.IsBehind(kubelet, cluster.Version)
 		}
 		if !isOlder[kubelet] {
 			continue
