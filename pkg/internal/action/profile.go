@@ -14,6 +14,7 @@ type CreateProfile struct {
 	Role          snapshot.ARN
 	Subnets       []string
 	Selectors     []fargate.Selector
+	Tags          map[string]string `json:",omitempty"`
 }
 
 // Key implements Action.
@@ -35,10 +36,49 @@ const (
 
 // Command implements Action.
 func (c CreateProfile) Command() shell.Command {
-	return shell.AWS("eks", "create-fargate-profile", "--cluster-name", c.Cluster, "--fargate-profile-name", c.Name).
+	command := shell.AWS("eks", "create-fargate-profile", "--cluster-name", c.Cluster, "--fargate-profile-name", c.Name).
 		With("--pod-execution-role-arn", string(c.Role)).
 		With("--subnets").With(c.Subnets...).
 		With("--selectors", shell.JSON(c.Selectors))
+	if len(c.Tags) > 0 {
+		return command.With("--tags", shell.JSON(c.Tags))
+	}
+	return command
+}
+
+// DeleteProfile deletes a Fargate profile, and with it all its pods.
+type DeleteProfile struct {
+	Cluster, Name string
+	// ARN tells the profile from a later one of the same name.
+	ARN snapshot.ARN
+}
+
+// Key implements Action.
+func (d DeleteProfile) Key() Key { return KeyOf("DeleteProfile", d.Cluster, d.Name, string(d.ARN)) }
+
+// Effect implements Action.
+func (DeleteProfile) Effect() Effect { return Destroys }
+
+// Command implements Action.
+func (d DeleteProfile) Command() shell.Command {
+	return shell.AWS("eks", "delete-fargate-profile", "--cluster-name", d.Cluster, "--fargate-profile-name", d.Name)
+}
+
+// UntagProfile removes one tag from a Fargate profile.
+type UntagProfile struct {
+	Name, Tag string
+	ARN       snapshot.ARN
+}
+
+// Key implements Action.
+func (u UntagProfile) Key() Key { return KeyOf("UntagProfile", u.Name, u.Tag) }
+
+// Effect implements Action.
+func (UntagProfile) Effect() Effect { return Writes }
+
+// Command implements Action.
+func (u UntagProfile) Command() shell.Command {
+	return shell.AWS("eks", "untag-resource", "--resource-arn", string(u.ARN), "--tag-keys", u.Tag)
 }
 
 // AwaitProfile waits until a Fargate profile is active.

@@ -74,10 +74,11 @@ type Status string
 
 // The statuses that rules tell apart.
 const (
-	Active   Status = "ACTIVE"
-	Creating Status = "CREATING"
-	Updating Status = "UPDATING"
-	Deleting Status = "DELETING"
+	Active       Status = "ACTIVE"
+	Creating     Status = "CREATING"
+	Updating     Status = "UPDATING"
+	Deleting     Status = "DELETING"
+	DeleteFailed Status = "DELETE_FAILED"
 )
 
 // Profile is a Fargate profile.

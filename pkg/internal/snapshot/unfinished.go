@@ -38,3 +38,17 @@ func (p *Profile) Replaces() (Replaced, bool) {
 	}
 	return Replaced{}, false
 }
+
+// IsOwnTag reports whether set-profile uses a tag of this key for its state.
+func IsOwnTag(key string) bool { return key == ReplacesTag || key == RenamesTag }
+
+// UserTags is the tags that a copy of the profile must have. Only AWS itself may set a tag that starts with "aws:".
+func (p *Profile) UserTags() map[string]string {
+	tags := map[string]string{}
+	for key, value := range p.Tags {
+		if !IsOwnTag(key) && !strings.HasPrefix(key, "aws:") {
+			tags[key] = value
+		}
+	}
+	return tags
+}

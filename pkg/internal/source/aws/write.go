@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
@@ -34,11 +35,16 @@ func (e writeError) Is(target error) bool {
 	case errors.Is(target, action.ErrBusy):
 		return IsBusy(e.cause)
 	case errors.Is(target, action.ErrTransient):
-		return IsTransient(e.cause)
+		return IsTransient(e.cause) || roleIsTooNew(e.cause)
 	case errors.Is(target, action.ErrDenied):
 		return IsDenied(e.cause)
 	}
 	return false
+}
+
+// roleIsTooNew recognises what EKS says of a valid role for a while after IAM has created it.
+func roleIsTooNew(err error) bool {
+	return strings.Contains(err.Error(), "Misconfigured PodExecutionRole Trust Policy")
 }
 
 // CreateProfile starts the creation of a profile.
@@ -49,12 +55,30 @@ func (c *Client) CreateProfile(ctx context.Context, profile action.CreateProfile
 		PodExecutionRoleArn: aws.String(string(profile.Role)),
 		Subnets:             profile.Subnets,
 		ClientRequestToken:  &token,
+		Tags:                profile.Tags,
 	}
 	for _, selector := range profile.Selectors {
 		input.Selectors = append(input.Selectors,
 			types.FargateProfileSelector{Namespace: &selector.Namespace, Labels: selector.Labels})
 	}
 	_, err := c.eks.CreateFargateProfile(ctx, input)
+	return plain(err)
+}
+
+// DeleteProfile starts the deletion of a profile. One that is gone already is no error.
+func (c *Client) DeleteProfile(ctx context.Context, profile action.DeleteProfile) error {
+	input := &eks.DeleteFargateProfileInput{ClusterName: c.name(), FargateProfileName: &profile.Name}
+	_, err := c.eks.DeleteFargateProfile(ctx, input)
+	if hasCode(err, "ResourceNotFoundException") {
+		return nil
+	}
+	return plain(err)
+}
+
+// UntagProfile removes a tag from a profile.
+func (c *Client) UntagProfile(ctx context.Context, untag action.UntagProfile) error {
+	input := &eks.UntagResourceInput{ResourceArn: aws.String(string(untag.ARN)), TagKeys: []string{untag.Tag}}
+	_, err := c.eks.UntagResource(ctx, input)
 	return plain(err)
 }
 

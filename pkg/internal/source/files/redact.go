@@ -149,9 +149,7 @@ func (r *redactor) part(value reflect.Value) {
 	case *corev1.ContainerStatus:
 		part.Image = mask.UserInfo(part.Image)
 	case *snapshot.Profile:
-		maps.DeleteFunc(part.Tags, func(key, _ string) bool {
-			return key != snapshot.ReplacesTag && key != snapshot.RenamesTag
-		})
+		maps.DeleteFunc(part.Tags, func(key, _ string) bool { return !snapshot.IsOwnTag(key) })
 	case *snapshot.LogTail:
 		part.Lines = symptom.Words(strings.Join(part.Lines, "\n"))
 		part.Detail = mask.Credentials(part.Detail)

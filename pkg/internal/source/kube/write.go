@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"reflect"
 
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -70,11 +71,10 @@ func (c *Client) Create(ctx context.Context, object action.Object, dryRun bool) 
 	return Explain(c.send(ctx, managed(request, dryRun)).Into(object))
 }
 
-// DeletePod deletes the pod with that UID. If ifVersion is set, it fails if the pod has changed since.
-func (c *Client) DeletePod(ctx context.Context, pod action.DeletePod, ifVersion string, dryRun bool) error {
-	options := metav1.DeleteOptions{
+func deleteOptions(uid types.UID, ifVersion string, dryRun bool) *metav1.DeleteOptions {
+	options := &metav1.DeleteOptions{
 		TypeMeta:      metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"},
-		Preconditions: &metav1.Preconditions{UID: &pod.UID},
+		Preconditions: &metav1.Preconditions{UID: &uid},
 	}
 	if ifVersion != "" {
 		options.Preconditions.ResourceVersion = &ifVersion
@@ -82,11 +82,35 @@ func (c *Client) DeletePod(ctx context.Context, pod action.DeletePod, ifVersion 
 	if dryRun {
 		options.DryRun = []string{metav1.DryRunAll}
 	}
-	body, err := json.Marshal(options)
+	return options
+}
+
+// DeletePod deletes the pod with that UID. If ifVersion is set, it fails if the pod has changed since.
+func (c *Client) DeletePod(ctx context.Context, pod action.DeletePod, ifVersion string, dryRun bool) error {
+	body, err := json.Marshal(deleteOptions(pod.UID, ifVersion, dryRun))
 	if err != nil {
 		return err
 	}
 	request := c.request(http.MethodDelete, snapshot.Pods.Resource(), pod.Namespace, pod.Name).
+		SetHeader("Content-Type", runtime.ContentTypeJSON).
+		Body(body)
+	return Explain(c.send(ctx, managed(request, dryRun)).Error())
+}
+
+// Evict is DeletePod through the Eviction API. A PodDisruptionBudget refuses it with 429 Too Many Requests.
+func (c *Client) Evict(ctx context.Context, pod action.Evict, ifVersion string, dryRun bool) error {
+	body, err := json.Marshal(policyv1.Eviction{
+		TypeMeta:      metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"},
+		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+		DeleteOptions: deleteOptions(pod.UID, ifVersion, dryRun),
+	})
+	if err != nil {
+		return err
+	}
+	// client-go would try again after 10 seconds, when the eviction may no longer be safe.
+	request := c.request(http.MethodPost, snapshot.Pods.Resource(), pod.Namespace, pod.Name).
+		SubResource("eviction").
+		MaxRetries(0).
 		SetHeader("Content-Type", runtime.ContentTypeJSON).
 		Body(body)
 	return Explain(c.send(ctx, managed(request, dryRun)).Error())
