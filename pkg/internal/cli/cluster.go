@@ -187,6 +187,11 @@ func interruption(ctx context.Context) error {
 	return nil
 }
 
+func (c *cluster) loadLogs(ctx context.Context, requests []snapshot.LogRequest) {
+	defer c.app.meanwhile("Reading logs...")()
+	c.kube.ReadLogs(ctx, &c.LogTails, requests)
+}
+
 func (c *cluster) engine(ctx context.Context, scope snapshot.Scope, ignore diagnose.Ignore) *diagnose.Engine {
 	engine := &diagnose.Engine{
 		Snapshot: c.Snapshot,
@@ -194,10 +199,7 @@ func (c *cluster) engine(ctx context.Context, scope snapshot.Scope, ignore diagn
 		Fetch:    func(sources ...snapshot.Source) { c.load(ctx, scope, sources...) },
 	}
 	if c.loader != nil {
-		engine.FetchLogs = func(requests []snapshot.LogRequest) {
-			defer c.app.meanwhile("Reading logs...")()
-			c.kube.ReadLogs(ctx, &c.LogTails, requests)
-		}
+		engine.FetchLogs = func(requests []snapshot.LogRequest) { c.loadLogs(ctx, requests) }
 		engine.Elsewhere = func(namespace string) *diagnose.Engine {
 			other := *c
 			other.Snapshot = &snapshot.Snapshot{Now: c.Now, Target: c.Target}

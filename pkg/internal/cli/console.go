@@ -49,6 +49,12 @@ func (c *console) ShowNotes(notes workflow.Notes) {
 	for _, warning := range notes.Warnings {
 		c.app.warn(warning)
 	}
+	if notes.Alternative.Summary != "" {
+		page := render.NewPage(c.app.ErrOut)
+		c.addFix(page, "Simpler", notes.Alternative)
+		page.Line("")
+		_ = page.Flush() // There is nowhere to report a failure of stderr.
+	}
 }
 
 func (c *console) ShowPlanChanged() {

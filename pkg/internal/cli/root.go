@@ -81,8 +81,15 @@ func NewRoot(streams genericiooptions.IOStreams) *cobra.Command {
 		{Message: "Look:", Commands: []*cobra.Command{a.profiles(), a.top(), a.snapshot()}},
 		{Message: "Work on manifests:", Commands: []*cobra.Command{a.check(), a.adapt(), a.sidecar()}},
 		{
-			Message:  "Change the cluster (each shows its plan and asks first):",
-			Commands: []*cobra.Command{a.fixCoreDNS(), a.retry(), a.taintNodegroup(), a.enableLogging()},
+			Message: "Change the cluster (each shows its plan and asks first):",
+			Commands: []*cobra.Command{
+				a.fixCoreDNS(),
+				a.retry(),
+				a.recycle(),
+				a.setProfile(),
+				a.taintNodegroup(),
+				a.enableLogging(),
+			},
 		},
 	}
 	groups.Add(root)

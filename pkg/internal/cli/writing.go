@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -29,6 +31,22 @@ func (f *writeFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.options.Wait, "wait", true, "Wait for the change to take effect, and verify it.")
 	cmd.Flags().DurationVar(&f.options.Timeout, "timeout", 10*time.Minute, "How long to wait. 0 waits forever.")
 	completeFlag(cmd, "dry-run", oneOf("none", "client", "server"))
+}
+
+// addStepwise is add for a command whose every step depends on the one before, so that it cannot skip the waits.
+func (f *writeFlags) addStepwise(cmd *cobra.Command, timeout time.Duration) {
+	f.add(cmd)
+	f.options.Timeout = timeout
+	cmd.Flag("timeout").DefValue = timeout.String()
+	cmd.Flag("timeout").Usage = "The limit for each wait, such as for one new pod. 0 waits forever."
+	cmd.Flag("wait").Hidden = true
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if !f.options.Wait {
+			return usageError(cmd, "--wait=false is not supported, because each step is only safe once the one "+
+				"before has finished; you can interrupt the command, and run it again to continue")
+		}
+		return nil
+	}
 }
 
 var dryRunValues = map[string]workflow.DryRun{
@@ -64,7 +82,10 @@ func (f *writeFlags) run(ctx context.Context, c *cluster, change workflow.Workfl
 	if c.aws != nil {
 		runner.EKS = c.aws
 	}
-	if err := runner.Run(ctx, change); err != nil {
+	switch err := runner.Run(ctx, change); {
+	case errors.Is(err, workflow.ErrSkipped):
+		return cmp.Or(ui.printErr, ErrFound)
+	case err != nil:
 		return ui.explain(err)
 	}
 	return ui.printErr
@@ -75,6 +96,10 @@ type clusterReader struct{ cluster *cluster }
 
 func (r clusterReader) Load(ctx context.Context, scope snapshot.Scope, sources ...snapshot.Source) {
 	r.cluster.load(ctx, scope, sources...)
+}
+
+func (r clusterReader) LoadLogs(ctx context.Context, requests []snapshot.LogRequest) {
+	r.cluster.loadLogs(ctx, requests)
 }
 
 func (r clusterReader) Forget(sources ...snapshot.Source) { r.cluster.loader.Forget(sources...) }

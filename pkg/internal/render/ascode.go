@@ -29,6 +29,14 @@ func hcl(s string) string {
 	return strings.NewReplacer("${", "$${", "%{", "%%{").Replace(shell.JSON(s))
 }
 
+func hclMap(values map[string]string) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		pairs = append(pairs, hcl(key)+" = "+hcl(values[key]))
+	}
+	return "{ " + strings.Join(pairs, ", ") + " }"
+}
+
 func profileAsCode(profile action.CreateProfile) (terraform, eksctl string) {
 	terraform = fmt.Sprintf(`resource "aws_eks_fargate_profile" %s {
   cluster_name           = %s
@@ -37,15 +45,15 @@ func profileAsCode(profile action.CreateProfile) (terraform, eksctl string) {
   subnet_ids             = %s
 `, hcl(profile.Name), hcl(profile.Cluster), hcl(string(profile.Role)), shell.JSON(profile.Subnets))
 	for _, selector := range profile.Selectors {
-		var labels []string
-		for _, key := range slices.Sorted(maps.Keys(selector.Labels)) {
-			labels = append(labels, hcl(key)+" = "+hcl(selector.Labels[key]))
-		}
-		terraform += fmt.Sprintf("  selector {\n    namespace = %s\n    labels    = { %s }\n  }\n",
-			hcl(selector.Namespace), strings.Join(labels, ", "))
+		terraform += fmt.Sprintf("  selector {\n    namespace = %s\n    labels    = %s\n  }\n",
+			hcl(selector.Namespace), hclMap(selector.Labels))
 	}
 	eksctl = fmt.Sprintf("fargateProfiles:\n- name: %s\n  podExecutionRoleARN: %s\n  subnets: %s\n  selectors: %s",
 		profile.Name, shell.JSON(profile.Role), shell.JSON(profile.Subnets), shell.JSON(profile.Selectors))
+	if len(profile.Tags) > 0 {
+		terraform += "  tags = " + hclMap(profile.Tags) + "\n"
+		eksctl += "\n  tags: " + shell.JSON(profile.Tags)
+	}
 	return terraform + "}", eksctl
 }
 

@@ -18,7 +18,7 @@ func (p *Page) Plan(steps []workflow.Step) {
 		p.Bullet(step.Description)
 	}
 	for _, step := range steps {
-		if terraform, eksctl := asCode(step.Action); terraform != "" {
+		if terraform, eksctl := asCode(step.Action); terraform != "" && !step.Temporary {
 			p.Gap()
 			p.Code("If Terraform manages this resource, make the same change there, or it may be undone:", terraform)
 			p.Code("The same change in an eksctl ClusterConfig:", eksctl)
@@ -70,12 +70,24 @@ func pastTense(done action.Action) string {
 		return qualifiedName(done.Workload) + " patched"
 	case action.DeletePod:
 		return "pod/" + done.Name + " deleted"
+	case action.Evict:
+		return "pod/" + done.Name + " evicted from namespace " + done.Namespace
+	case action.Rollout:
+		return snapshot.Title(done.Object) + ": " + map[action.RolloutStage]string{
+			action.RolloutBegins: "replacing pods",
+			action.RolloutEnds:   "pods replaced",
+			action.RolloutUndone: "rolled back",
+		}[done.Stage]
 	case action.CreateNamespace:
 		return "namespace/" + done.Namespace.Name + " created"
 	case action.CreateConfigMap:
 		return "configmap/" + done.ConfigMap.Name + " created"
 	case action.CreateProfile:
 		return "fargateprofile/" + done.Name + " created"
+	case action.DeleteProfile:
+		return "fargateprofile/" + done.Name + " deleted"
+	case action.UntagProfile:
+		return "fargateprofile/" + done.Name + " untagged"
 	case action.AwaitProfile:
 		return "fargateprofile/" + done.Name + " active"
 	case action.UpdateAddon:

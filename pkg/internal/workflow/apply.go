@@ -36,9 +36,15 @@ func (r *run) applySteps(ctx context.Context, steps []Step) error {
 			if stopped := r.pause(ctx, "EKS to accept the change ("+err.Error()+")", time.Second); stopped != nil {
 				return stopped
 			}
-			if errors.Is(err, action.ErrBusy) {
+			if errors.Is(err, action.ErrBusy) || step.Recheck {
 				// The update that is in the way may change what has to be done.
 				return nil
+			}
+		case isRefusedEviction(step.Action, err):
+			// The other steps need not wait. The next plan has this eviction again if it is still safe.
+			r.left = r.left[1:]
+			if len(r.left) == 0 {
+				return r.pause(ctx, "an eviction to be allowed ("+err.Error()+")", time.Second)
 			}
 		case ctx.Err() != nil:
 			return r.stopped(ctx)
@@ -51,13 +57,24 @@ func (r *run) applySteps(ctx context.Context, steps []Step) error {
 
 // isConflict reports whether a write failed because the object has changed since it was read.
 func isConflict(attempted action.Action, err error) bool {
-	_, deletes := attempted.(action.DeletePod)
-	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || deletes && apierrors.IsNotFound(err)
+	switch attempted.(type) {
+	case action.DeletePod, action.Evict, action.Rollout:
+		if apierrors.IsNotFound(err) {
+			return true
+		}
+	}
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+}
+
+// isRefusedEviction reports whether a PodDisruptionBudget, or a rate limit, does not allow an eviction right now.
+func isRefusedEviction(attempted action.Action, err error) bool {
+	_, evicts := attempted.(action.Evict)
+	return evicts && apierrors.IsTooManyRequests(err)
 }
 
 func writesToAWS(planned action.Action) bool {
 	switch planned.(type) {
-	case action.CreateProfile, action.UpdateAddon, action.UpdateTaints:
+	case action.CreateProfile, action.DeleteProfile, action.UntagProfile, action.UpdateAddon, action.UpdateTaints:
 		return true
 	}
 	return false
@@ -86,7 +103,7 @@ func (r *run) apply(ctx context.Context, step Step) error {
 	default:
 		err = r.writeToKubernetes(ctx, step)
 	}
-	if err == nil {
+	if err == nil && !step.Quiet {
 		r.UI.ShowResult(result)
 	}
 	return err
@@ -96,13 +113,11 @@ func (r *run) writeToKubernetes(ctx context.Context, step Step) error {
 	dryRun := r.DryRun == DryRunServer
 	switch planned := step.Action.(type) {
 	case action.Patch:
-		change := patch.Object{}
-		if step.IfVersion != "" {
-			change = patch.At("metadata", patch.Object{"resourceVersion": step.IfVersion})
-		}
-		change.Merge(planned.Change)
-		planned.Change = change
-		return r.Kubernetes.Patch(ctx, planned, dryRun)
+		return r.Kubernetes.Patch(ctx, ifVersion(planned, step.IfVersion), dryRun)
+	case action.Rollout:
+		return r.Kubernetes.Patch(ctx, ifVersion(planned.Patch, step.IfVersion), dryRun)
+	case action.Evict:
+		return r.Kubernetes.Evict(ctx, planned, step.IfVersion, dryRun)
 	case action.Restart:
 		now := time.Now().UTC().Format(time.RFC3339Nano)
 		change := patch.At(templateAnnotations, patch.Object{restartedAt: now})
@@ -115,6 +130,17 @@ func (r *run) writeToKubernetes(ctx context.Context, step Step) error {
 		return r.Kubernetes.DeletePod(ctx, planned, step.IfVersion, dryRun)
 	}
 	return fmt.Errorf("cannot apply an action of type %T", step.Action)
+}
+
+// ifVersion is the patch with a precondition, if the version is not empty.
+func ifVersion(planned action.Patch, version string) action.Patch {
+	change := patch.Object{}
+	if version != "" {
+		change = patch.At("metadata", patch.Object{"resourceVersion": version})
+	}
+	change.Merge(planned.Change)
+	planned.Change = change
+	return planned
 }
 
 func (r *run) writeToAWS(ctx context.Context, step Step) error {
@@ -132,6 +158,10 @@ func (r *run) writeToAWS(ctx context.Context, step Step) error {
 	switch planned := step.Action.(type) {
 	case action.CreateProfile:
 		err = r.EKS.CreateProfile(ctx, planned, r.tokens[key])
+	case action.DeleteProfile:
+		err = r.EKS.DeleteProfile(ctx, planned)
+	case action.UntagProfile:
+		err = r.EKS.UntagProfile(ctx, planned)
 	case action.UpdateAddon:
 		update, err = r.EKS.UpdateAddon(ctx, planned, r.tokens[key])
 	case action.UpdateTaints:

@@ -12,7 +12,6 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
-	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/vpc"
 )
 
 // planProfile gives the profile that will match CoreDNS, and adds the steps that make it active.
@@ -38,18 +37,12 @@ func (c CoreDNS) planProfile(plan *Do, state State, dns *dnsStatus) (*snapshot.P
 		}
 	}
 	sources := []snapshot.Source{snapshot.Subnets, snapshot.RouteTables}
-	if c.Role != "" {
-		sources = append(sources, snapshot.FargateRoles)
-	}
 	if rules.WorkingProfile(state.Snapshot) == nil {
 		sources = slices.Concat(sources, rules.ProfileSettingsSources, []snapshot.Source{snapshot.Nodegroups})
 	}
 	state.fetch(kubeSystem, sources...)
-	if c.Role != "" && state.FargateRoles.Failed() {
-		plan.warn("Could not check that role %s exists (%s).", c.Role.Name(), state.FargateRoles.Failure)
-	}
-	profile, refusal := c.newProfile(state.Snapshot, dns)
-	if refusal != nil {
+	profile := c.newProfile(state.Snapshot, dns)
+	if refusal := checkRoleAndSubnets(state, profile, &plan.Notes); refusal != nil {
 		return nil, refusal
 	}
 	create := Step{
@@ -103,7 +96,7 @@ func (c CoreDNS) askWebhook(plan *Do, state State, dns *dnsStatus) *Refuse {
 	return nil
 }
 
-func (c CoreDNS) newProfile(snap *snapshot.Snapshot, dns *dnsStatus) (*snapshot.Profile, *Refuse) {
+func (c CoreDNS) newProfile(snap *snapshot.Snapshot, dns *dnsStatus) *snapshot.Profile {
 	existing := rules.SettingsForNewProfile(snap)
 	profile := &snapshot.Profile{
 		Name:    rules.FreeProfileName(snap, "coredns"),
@@ -115,31 +108,11 @@ func (c CoreDNS) newProfile(snap *snapshot.Snapshot, dns *dnsStatus) (*snapshot.
 	if len(profile.Subnets) == 0 {
 		profile.Subnets = existing.Subnets
 	}
-	if profile.Role == "" {
-		return nil, refuse("no role that trusts Fargate was found; create a pod execution role, " +
-			"and name it with --pod-execution-role")
-	}
-	if len(profile.Subnets) == 0 {
-		return nil, refuse("no private subnet was found in the cluster's VPC; name some with --subnets")
-	}
-	if _, presence := snap.FargateRoles.Named(c.Role.Name()); c.Role != "" && presence == snapshot.Absent {
-		return nil, refuse("role %s does not exist, or its trust policy does not name %s",
-			c.Role.Name(), fargate.ServicePrincipal)
-	}
-	for _, id := range profile.Subnets {
-		if _, presence := snap.Subnets.Named(id); presence == snapshot.Absent {
-			return nil, refuse("subnet %s is not in the cluster's VPC", id)
-		}
-		if vpc.IsPublic(snap, id) == snapshot.Yes {
-			return nil, refuse(
-				"subnet %s is public: it routes to an internet gateway, and Fargate needs private subnets", id)
-		}
-	}
 	// The selector in AWS's guide works unless CoreDNS comes from a chart with other labels.
 	selector := fargate.Selector{Namespace: dns.deployment.Namespace, Labels: map[string]string{"k8s-app": "kube-dns"}}
 	if !admission.WouldMatch(selector, admission.OfPod(dns.nextPod().Pod)) {
 		selector.Labels = rules.StableLabels(dns.nextPod())
 	}
 	profile.Selectors = []fargate.Selector{selector}
-	return profile, nil
+	return profile
 }

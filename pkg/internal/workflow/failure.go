@@ -13,6 +13,9 @@ import (
 // ErrInterrupted is the cause of a run that Ctrl-C ended.
 var ErrInterrupted = errors.New("interrupted")
 
+// ErrSkipped ends a run that did all that it safely could, and has named what it left out.
+var ErrSkipped = errors.New("something was skipped")
+
 // Failure is a run that stopped part of the way through.
 type Failure struct {
 	Cause         error
@@ -38,7 +41,16 @@ func (r *run) fail(ctx context.Context, cause error) error {
 	if recovers && r.verifying && !wasDeclined && !errors.Is(cause, ErrInterrupted) {
 		cause = r.recover(ctx, recoverer, cause)
 	}
-	return &Failure{Cause: cause, Done: r.done, NotDone: slices.Concat(r.failed, r.left)}
+	notDone := r.left
+	if r.outline != nil {
+		notDone = r.outline
+	}
+	isQuiet := func(step Step) bool { return step.Quiet }
+	return &Failure{
+		Cause:   cause,
+		Done:    slices.DeleteFunc(slices.Clone(r.done), isQuiet),
+		NotDone: slices.DeleteFunc(slices.Concat(r.failed, notDone), isQuiet),
+	}
 }
 
 // recoveryTimeout limits the diagnosis and the rollback, which run after --timeout has passed.

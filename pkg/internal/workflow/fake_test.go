@@ -57,6 +57,7 @@ func (f *fake) Next(State) Phase {
 }
 
 func (f *fake) Load(context.Context, snapshot.Scope, ...snapshot.Source)  { f.record("read") }
+func (f *fake) LoadLogs(context.Context, []snapshot.LogRequest)           {}
 func (f *fake) Forget(...snapshot.Source)                                 {}
 func (f *fake) Require(context.Context, string, ...snapshot.Source) error { return nil }
 
@@ -70,6 +71,18 @@ func (f *fake) Create(_ context.Context, object action.Object, dryRun bool) erro
 
 func (f *fake) DeletePod(_ context.Context, pod action.DeletePod, _ string, dryRun bool) error {
 	return f.write("delete "+pod.Name, dryRun)
+}
+
+func (f *fake) Evict(_ context.Context, pod action.Evict, _ string, dryRun bool) error {
+	return f.write("evict "+pod.Name, dryRun)
+}
+
+func (f *fake) DeleteProfile(context.Context, action.DeleteProfile) error {
+	return f.write("delete profile", false)
+}
+
+func (f *fake) UntagProfile(context.Context, action.UntagProfile) error {
+	return f.write("untag profile", false)
 }
 
 func (f *fake) Verify(context.Context) error { return nil }

@@ -12,6 +12,7 @@ import (
 type Reader interface {
 	// Load reads those of the sources that have not been read yet.
 	Load(context.Context, snapshot.Scope, ...snapshot.Source)
+	LoadLogs(context.Context, []snapshot.LogRequest)
 	// Forget makes the next Load read the sources again.
 	Forget(...snapshot.Source)
 	// Require is the reason why one of the sources could not be read, or nil.
@@ -24,6 +25,7 @@ type Kubernetes interface {
 	// Create fills in the object with what admission made of it.
 	Create(ctx context.Context, object action.Object, dryRun bool) error
 	DeletePod(ctx context.Context, deletion action.DeletePod, ifVersion string, dryRun bool) error
+	Evict(ctx context.Context, eviction action.Evict, ifVersion string, dryRun bool) error
 }
 
 // EKS writes to AWS. Its errors match action.ErrBusy, ErrTransient and ErrDenied where those apply.
@@ -32,6 +34,8 @@ type EKS interface {
 	// Verify fails unless the EKS cluster is the one that the kubeconfig points at.
 	Verify(context.Context) error
 	CreateProfile(ctx context.Context, profile action.CreateProfile, token string) error
+	DeleteProfile(context.Context, action.DeleteProfile) error
+	UntagProfile(context.Context, action.UntagProfile) error
 	UpdateAddon(ctx context.Context, update action.UpdateAddon, token string) (action.EKSUpdate, error)
 	UpdateTaints(ctx context.Context, update action.UpdateTaints, token string) (action.EKSUpdate, error)
 	// Finished reports whether an update has succeeded. One that failed gives an action.FailedUpdate.

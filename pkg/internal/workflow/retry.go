@@ -59,16 +59,9 @@ func (r Retry) Next(state State) Phase {
 }
 
 func (r Retry) stuckPods(state State) ([]*corev1.Pod, error) {
-	query := r.Query
-	if state.Confirmed && len(query.Names) > 0 {
-		// A named pod that has been deleted since the first plan is no error.
-		query.Names = slices.DeleteFunc(slices.Clone(query.Names), func(name v1.ObjectReference) bool {
-			_, presence := state.Workload(name)
-			return presence.Missing()
-		})
-		if len(query.Names) == 0 {
-			return nil, nil
-		}
+	query, exists := stillThere(state, r.Query)
+	if !exists {
+		return nil, nil
 	}
 	selection, err := diagnose.Select(state.Snapshot, query)
 	if err != nil {
@@ -76,6 +69,19 @@ func (r Retry) stuckPods(state State) ([]*corev1.Pod, error) {
 	}
 	// Deleting replacements too could go on for ever.
 	return slices.DeleteFunc(selection.Stuck(), func(pod *corev1.Pod) bool { return isNew(state, pod) }), nil
+}
+
+// stillThere drops the named objects that have been deleted since the first plan, which is no error.
+// The query must not be used if none is left, because it would then mean the whole namespace.
+func stillThere(state State, query diagnose.Query) (_ diagnose.Query, exists bool) {
+	if !state.Confirmed || len(query.Names) == 0 {
+		return query, true
+	}
+	query.Names = slices.DeleteFunc(slices.Clone(query.Names), func(name v1.ObjectReference) bool {
+		_, presence := state.Workload(name)
+		return presence.Missing()
+	})
+	return query, len(query.Names) > 0
 }
 
 // isNew reports whether a pod was created after this run's first write.

@@ -28,7 +28,7 @@ const (
 type Options struct {
 	DryRun    DryRun
 	Yes, Wait bool
-	// Timeout limits the time from the confirmation to the end of the run. 0 is no limit.
+	// Timeout limits the time from the confirmation to the end of the run, or each wait of a Progress. 0 is no limit.
 	Timeout time.Duration
 }
 
@@ -68,6 +68,15 @@ type run struct {
 	deadline time.Time
 	awaited  string
 	interval time.Duration
+
+	// since is when each wait and each pending step of a Progress was first seen. announced is the waits shown.
+	since     map[action.Key]time.Time
+	announced sets.Set[action.Key]
+	outline   []Step
+	// readAll makes the next read a full one, and hasReadAll says whether the last one was.
+	readAll, hasReadAll bool
+	warned              sets.Set[string]
+	skipped             bool
 }
 
 // Run runs a workflow to its end. The error is a *Failure if the run had begun to write or to wait for the effect.
@@ -78,6 +87,8 @@ func (r *Runner) Run(ctx context.Context, workflow Workflow) error {
 		confirmedKeys:    sets.New[action.Key](),
 		confirmedImpacts: sets.New[Impact](),
 		tokens:           map[action.Key]string{},
+		announced:        sets.New[action.Key](),
+		warned:           sets.New[string](),
 	}
 	for {
 		finished, err := current.advance(ctx)
@@ -86,6 +97,9 @@ func (r *Runner) Run(ctx context.Context, workflow Workflow) error {
 		}
 		if finished {
 			r.UI.ShowFollowUps(current.followUps)
+			if current.skipped {
+				return ErrSkipped
+			}
 			return nil
 		}
 	}
@@ -109,17 +123,25 @@ func (r *run) advance(ctx context.Context) (finished bool, err error) {
 	switch phase := phase.(type) {
 	case Wait:
 		return r.wait(ctx, phase)
+	case Progress:
+		return r.proceed(ctx, phase)
 	case Done:
-		r.UI.ShowNotes(phase.Notes)
+		if r.outline != nil && !r.hasReadAll {
+			// A long change ends with a check of its result, which must not use what was read an hour ago.
+			r.readAll = true
+			return false, nil
+		}
+		r.skipped = phase.Skipped
+		r.showNotes(phase.Notes)
 		if phase.Message != "" {
 			r.UI.ShowMessage(phase.Message)
 		}
-		if len(r.done) == 0 {
+		if len(r.done) == 0 || r.outline != nil {
 			r.followUps = phase.FollowUps
 		}
 		return true, nil
 	case *Refuse:
-		r.UI.ShowNotes(phase.Notes)
+		r.showNotes(phase.Notes)
 		return false, phase
 	}
 	return false, fmt.Errorf("unknown phase %T", phase)
@@ -132,10 +154,11 @@ func (r *run) next(parent context.Context) (Phase, error) {
 	defer cancel()
 	inputs := r.workflow.Inputs()
 	sources := slices.Concat(inputs.Required, inputs.Optional)
-	if r.verifying {
-		r.Reader.Forget(sources...)
-	} else {
+	r.hasReadAll, r.readAll = r.readAll || !r.verifying, false
+	if r.hasReadAll {
 		r.Reader.Forget(snapshot.AllSources()...)
+	} else {
+		r.Reader.Forget(sources...)
 	}
 	r.Reader.Load(ctx, inputs.Scope, sources...)
 
@@ -157,6 +180,7 @@ func (r *run) state(ctx context.Context) State {
 	state := State{
 		Snapshot:  r.Snapshot,
 		Fetch:     func(scope snapshot.Scope, sources ...snapshot.Source) { r.Reader.Load(ctx, scope, sources...) },
+		FetchLogs: func(logs []snapshot.LogRequest) { r.Reader.LoadLogs(ctx, logs) },
 		DryRun:    r.DryRun != DryRunNone,
 		NoWait:    !r.Wait,
 		Confirmed: r.confirmedKeys.Len() > 0,
@@ -175,6 +199,13 @@ func (r *run) state(ctx context.Context) State {
 		}
 	}
 	return state
+}
+
+// showNotes leaves out the warnings that this run has shown already.
+func (r *run) showNotes(notes Notes) {
+	notes.Warnings = slices.DeleteFunc(slices.Clone(notes.Warnings), r.warned.Has)
+	r.warned.Insert(notes.Warnings...)
+	r.UI.ShowNotes(notes)
 }
 
 func (r *run) alreadyDone(step Step) bool {
@@ -229,7 +260,7 @@ func (r *run) confirm(ctx context.Context, plan Do) (asked bool, err error) {
 	if r.confirmedKeys.Len() > 0 {
 		r.UI.ShowPlanChanged()
 	}
-	r.UI.ShowNotes(plan.Notes)
+	r.showNotes(plan.Notes)
 	if slices.ContainsFunc(plan.Steps, func(step Step) bool { return writesToAWS(step.Action) }) {
 		if err := r.EKS.Verify(ctx); err != nil {
 			return false, fmt.Errorf("refusing to write to AWS: %w", err)

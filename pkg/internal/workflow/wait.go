@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -21,7 +20,7 @@ const (
 func (r *run) wait(parent context.Context, phase Wait) (finished bool, err error) {
 	if !phase.BeforePlan {
 		if r.before == nil {
-			r.UI.ShowNotes(phase.Notes)
+			r.showNotes(phase.Notes)
 			if phase.Unchanged != "" {
 				r.UI.ShowMessage(phase.Unchanged)
 			}
@@ -97,11 +96,7 @@ func (r *run) awaitProfile(ctx context.Context, name string) error {
 			r.awaited, r.interval = "", 0
 			return nil
 		default:
-			message := fmt.Sprintf("profile %s is %s", name, profile.Status)
-			for _, issue := range profile.Health.Issues {
-				message += "; " + issue.String()
-			}
-			return errors.New(message)
+			return errors.New(describeFailed(profile))
 		}
 	}
 }

@@ -39,6 +39,8 @@ type State struct {
 	*snapshot.Snapshot
 	// Fetch adds sources that only some states need to the snapshot, as diagnose.Engine's does.
 	Fetch func(snapshot.Scope, ...snapshot.Source)
+	// FetchLogs adds the ends of logs to the snapshot.
+	FetchLogs func([]snapshot.LogRequest)
 	// Admit gives the pod as the API server's admission would change it, and stores nothing.
 	// It is nil with --dry-run=client.
 	Admit func(*corev1.Pod) (*corev1.Pod, error)
@@ -79,6 +81,14 @@ func (s State) whyPending(query diagnose.Query) *diagnose.Report {
 	return s.engine(scope).WhyPending(selection)
 }
 
+// why is what why would report of some pods.
+func (s State) why(scope snapshot.Scope, selection diagnose.Selection) *diagnose.Report {
+	s.fetch(scope, diagnose.WhySources...)
+	engine := s.engine(scope)
+	engine.FetchLogs = s.FetchLogs
+	return engine.Why(selection)
+}
+
 // applied is the actions of one type that this run has done.
 func applied[A action.Action](state State) []A {
 	var found []A
@@ -90,13 +100,15 @@ func applied[A action.Action](state State) []A {
 	return found
 }
 
-// Phase is one of Do, Wait, Done and Refuse.
+// Phase is one of Do, Progress, Wait, Done and Refuse.
 type Phase interface{ notes() Notes }
 
 // Notes is what the user should read before a plan, or before the reason that there is none.
 type Notes struct {
 	Warnings []string
 	Findings *diagnose.Report
+	// Alternative, if it has a summary, is a simpler way to the same end.
+	Alternative action.Fix
 }
 
 func (n Notes) notes() Notes { return n }
@@ -117,6 +129,28 @@ type Do struct {
 	FollowUps []action.Fix
 }
 
+// Progress is the state of a long change, whose steps can only be chosen as it goes. The user confirms the Outline.
+// --timeout applies to each step and to each of the Waits by itself.
+type Progress struct {
+	Notes
+	// Outline is what is left to do, as it is shown. Its steps are never applied.
+	Outline []Step
+	Impacts []Impact
+	// Steps is what can be done right now.
+	Steps []Step
+	Waits []Awaited
+	// Skipped is as in Done, for a dry run.
+	Skipped bool
+}
+
+// Awaited is one thing that a Progress waits for.
+type Awaited struct {
+	// Key changes when the change has come a step further, and the time limit then starts again.
+	Key action.Key
+	// For completes "Waiting for".
+	For string
+}
+
 // Step is one action of a plan. The action's Key identifies it.
 type Step struct {
 	Action action.Action
@@ -130,6 +164,12 @@ type Step struct {
 	Repeat bool
 	// InNewNamespace means that an earlier step creates the namespace, so a server dry run would fail.
 	InNewNamespace bool
+	// Recheck is for a step that is only safe if everything was read just before it, not only the workflow's inputs.
+	Recheck bool
+	// Quiet is for the workflow's own bookkeeping, which is not reported.
+	Quiet bool
+	// Temporary means that a later step undoes this one, so it does not belong in Terraform.
+	Temporary bool
 }
 
 // Impact is a side effect of a plan. The runner asks again if a new one appears after the prompt.
@@ -150,6 +190,8 @@ const (
 	Excluded
 	// Unschedulable is a workload that no longer fits any node.
 	Unschedulable
+	// Down is a workload that has no Ready pod for a while.
+	Down
 	// NotChecked stands for all the objects of a source that could not be read.
 	NotChecked
 )
@@ -171,6 +213,8 @@ type Done struct {
 	// Message may be empty if the lines for the steps say enough.
 	Message   string
 	FollowUps []action.Fix
+	// Skipped is set if the Warnings name something that was asked for and not done. Run then returns ErrSkipped.
+	Skipped bool
 }
 
 // Refuse ends the run with an error. The Fix, if there is one, says what to do instead.
@@ -193,7 +237,7 @@ func (r *Refuse) with(notes Notes) *Refuse {
 
 // Recovery is the response to a change that failed or timed out while the run waited for it.
 type Recovery struct {
-	// Diagnosis is why-pending's report on the pods that did not start.
+	// Diagnosis is the report of why-pending, or of why, on the pods that did not start.
 	Diagnosis *diagnose.Report
 	// Rollback is applied without another prompt, so the plan must have announced it.
 	Rollback []Step

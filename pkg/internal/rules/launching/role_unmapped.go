@@ -12,11 +12,12 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 )
 
+// RoleUnmapped is the kind for a role that may not join nodes to the cluster.
 // A Fargate node joins the cluster as the pod execution role. In API mode, the role needs an access entry of type
 // FARGATE_LINUX. In the other modes it needs an entry in aws-auth. Users report that this is true in
 // API_AND_CONFIG_MAP mode even if the role has an access entry, and others that it is not, so that is only likely.
 // Source: https://github.com/terraform-aws-modules/terraform-aws-eks/issues/2912
-var roleUnmapped = rules.Error("role-unmapped",
+var RoleUnmapped = rules.Error("role-unmapped",
 	"The pod execution role is missing or wrong in aws-auth or the access entries, "+
 		"whichever the cluster's authentication mode uses.").
 	With(rules.AboutRole)
@@ -25,7 +26,7 @@ const fargateEntryType = "FARGATE_LINUX"
 
 // RoleUnmappedRule checks that the pod execution role may join nodes to the cluster.
 var RoleUnmappedRule = rules.Rule[*rules.Launch]{
-	Kinds:    rules.Kinds(roleUnmapped),
+	Kinds:    rules.Kinds(RoleUnmapped),
 	Inputs:   rules.Sources(snapshot.Profiles, snapshot.ClusterSettings, snapshot.AWSAuth),
 	Optional: rules.Sources(snapshot.AccessEntries),
 	Check:    checkRoleUnmapped,
@@ -40,7 +41,7 @@ func checkRoleUnmapped(p *rules.Pass, launch *rules.Launch) {
 	case answer == snapshot.Yes:
 		p.RuleOut("the role's aws-auth or access entry")
 	case answer == snapshot.Undecided && launch.Said == fargate.RoleUnmapped:
-		p.Report(roleUnmapped.Found("Fargate cannot find %s in aws-auth or in the access entries.", launch.RoleName()).
+		p.Report(RoleUnmapped.Found("Fargate cannot find %s in aws-auth or in the access entries.", launch.RoleName()).
 			LikelyIf(true).
 			Because(launch.Quote).
 			FixWith("Check the role's entry in aws-auth. The entry needs username system:node:{{SessionName}}, "+
@@ -71,7 +72,7 @@ func checkMapping(p *rules.Pass, launch *rules.Launch, mode snapshot.AuthMode) s
 		return snapshot.Undecided
 	}
 	if mode != snapshot.ConfigMapAuth && typeKnown && entry.Type != fargateEntryType {
-		return report(roleUnmapped.
+		return report(RoleUnmapped.
 			Found("the access entry of %s has type %s, but Fargate needs %s.",
 				launch.RoleName(), entry.Type, fargateEntryType).
 			FixedBy(separateRole(p, launch.Profile)))
@@ -79,7 +80,7 @@ func checkMapping(p *rules.Pass, launch *rules.Launch, mode snapshot.AuthMode) s
 	if mode == snapshot.APIAuth {
 		switch {
 		case entryPresence.Missing():
-			return report(roleUnmapped.
+			return report(RoleUnmapped.
 				Found("%s has no access entry, so Fargate nodes cannot join the cluster.", launch.RoleName()).
 				LikelyIf(entryPresence == snapshot.Unlisted && !confirmed).
 				FixWith("Create the access entry.", create))
@@ -101,7 +102,7 @@ func checkMapping(p *rules.Pass, launch *rules.Launch, mode snapshot.AuthMode) s
 			return snapshot.Yes
 		}
 	}
-	finding := roleUnmapped.
+	finding := RoleUnmapped.
 		Found("the aws-auth ConfigMap does not let %s join the cluster: %s.", launch.RoleName(), verdict.Why).
 		Because(fmt.Sprintf("profile %s uses %s", launch.Profile.Name, role)).
 		LikelyIf(verdict.Likely && !confirmed)

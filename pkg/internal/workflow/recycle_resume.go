@@ -1,0 +1,124 @@
+package workflow
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/patch"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// recycleRun tells old pods from their replacements after an interruption. From the first write of a run to the last,
+// it is the value of snapshot.RecycleAnnotation on one workload, the anchor.
+type recycleRun struct {
+	// Command is a hash of the flags that choose pods. Another command does not continue this run.
+	Command string `json:"command"`
+	// Newest is when the newest old pod was created. That is by the API server's clock, as the replacements are.
+	Newest  time.Time `json:"newest"`
+	Started time.Time `json:"started"`
+
+	anchor *replicas
+	// resumed is set if an earlier run wrote the annotation.
+	resumed bool
+}
+
+// resumableFor keeps a run that was given up long ago from sparing pods that the user now wants replaced.
+const resumableFor = 24 * time.Hour
+
+// needsAnchor is false if the flags themselves leave out the replacements.
+func (c Recycle) needsAnchor() bool { return !c.Outdated && c.CreatedBefore.IsZero() }
+
+func (c Recycle) findRun(state State, all []*replicas) recycleRun {
+	flags := []string{c.Query.Namespace, c.Profile, shell.JSON(c.Query.Names)}
+	if c.Query.Selector != nil {
+		flags = append(flags, c.Query.Selector.String())
+	}
+	hash := sha256.Sum256([]byte(shell.JSON(flags)))
+	fresh := recycleRun{Command: fmt.Sprintf("%x", hash[:6]), Started: state.Now.UTC().Truncate(time.Second)}
+	for _, r := range all {
+		var run recycleRun
+		if readAnnotation(r.Workload, snapshot.RecycleAnnotation, &run) && c.needsAnchor() &&
+			run.Command == fresh.Command && !run.expired(state) {
+			run.anchor, run.resumed = r, state.Before == nil
+			return run
+		}
+	}
+	return fresh
+}
+
+// expired is only decided before the first write, so that a long run keeps its anchor.
+func (r recycleRun) expired(state State) bool {
+	now := state.Now
+	if state.Before != nil {
+		now = state.Before.Now
+	}
+	return now.Sub(r.Started) > resumableFor
+}
+
+func (r recycleRun) anchorStep(jobs []job) Step {
+	for _, j := range jobs {
+		for _, pod := range j.old {
+			if pod.CreationTimestamp.After(r.Newest) {
+				r.Newest = pod.CreationTimestamp.UTC()
+			}
+		}
+	}
+	step := annotateRun(jobs[0].replicas, patch.Object{snapshot.RecycleAnnotation: shell.JSON(r)})
+	// Someone may delete the anchor during the run.
+	step.Repeat = true
+	return step
+}
+
+// endSteps removes this run's annotation, and in passing those that have expired.
+func (r recycleRun) endSteps(state State, all []*replicas) []Step {
+	if r.anchor == nil {
+		return nil
+	}
+	var steps []Step
+	for _, workload := range all {
+		var run recycleRun
+		if readAnnotation(workload.Workload, snapshot.RecycleAnnotation, &run) &&
+			(run.Command == r.Command || run.expired(state)) {
+			steps = append(steps, annotateRun(workload, patch.Object{snapshot.RecycleAnnotation: nil}))
+		}
+	}
+	return steps
+}
+
+// endOutline asks for confirmation only if removing the annotation is all that this run does.
+func (recycleRun) endOutline(state State, steps []Step) []Step {
+	if state.Confirmed {
+		return nil
+	}
+	outline := slices.Clone(steps)
+	for i, step := range outline {
+		outline[i].Description = "Remove the annotation " + snapshot.RecycleAnnotation + " from " +
+			snapshot.Title(step.Action.(action.Patch).Object) + ". No pod is left to replace."
+	}
+	return outline
+}
+
+func annotateRun(workload *replicas, annotation patch.Object) Step {
+	return Step{Action: workload.patchOf(patch.At(ownAnnotations, annotation)), Quiet: true}
+}
+
+// hasBegun reports whether this run has begun to replace the workload's pods.
+func hasBegun(state State, r *replicas) bool {
+	return r.record != nil && slices.ContainsFunc(state.Applied, func(done action.Action) bool {
+		begun, isRollout := done.(action.Rollout)
+		return isRollout && begun.Object == r.Ref
+	})
+}
+
+func countEnded(state State) (ended int) {
+	for _, done := range applied[action.Rollout](state) {
+		if done.Stage == action.RolloutEnds {
+			ended++
+		}
+	}
+	return ended
+}
