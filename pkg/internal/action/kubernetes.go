@@ -83,17 +83,6 @@ func (Restart) Effect() Effect { return Destroys }
 // Command implements Action.
 func (r Restart) Command() shell.Command { return KubectlOn(r.Workload, "rollout", "restart") }
 
-// Restarts is a Restart for each of the workloads whose kind has rollouts.
-func Restarts(workloads ...v1.ObjectReference) []Action {
-	var restarts []Action
-	for _, workload := range workloads {
-		if workload.Kind == snapshot.KindDeployment || workload.Kind == snapshot.KindStatefulSet {
-			restarts = append(restarts, Restart{workload})
-		}
-	}
-	return restarts
-}
-
 // DeletePod deletes one pod. The UID tells it from a later pod of the same name.
 type DeletePod struct {
 	Namespace, Name string

@@ -29,25 +29,37 @@ func (r Retry) Command() shell.Command {
 	return shell.Plugin("retry", r.Workload, "-n", r.Namespace)
 }
 
-// Merge joins the fixes of several objects: each action once, and a single retry at the end, after all that it needs.
+// Merge joins the fixes of several objects: each action once, then the recycles of each namespace as one command, and
+// a single retry. Pods are replaced last, after all that the new pods need.
 func Merge(actions []Action) []Action {
 	var merged []Action
-	var retry *Retry
+	var recycles []Recycle
+	var retries []Retry
 	for _, step := range Distinct(actions) {
-		next, isRetry := step.(Retry)
-		switch {
-		case !isRetry:
-			merged = append(merged, step)
-		case retry == nil:
-			retry = &next
-		case retry.Namespace == next.Namespace:
-			retry.Workload = ""
+		switch step := step.(type) {
+		case Recycle:
+			recycles = append(recycles, step)
+		case Retry:
+			retries = append(retries, step)
 		default:
-			*retry = Retry{}
+			merged = append(merged, step)
 		}
 	}
-	if retry != nil {
-		merged = append(merged, *retry)
+	merged = append(merged, mergeRecycles(recycles)...)
+	if len(retries) > 0 {
+		merged = append(merged, mergeRetries(retries))
+	}
+	return merged
+}
+
+// mergeRetries may widen the command, which is safe because retry touches only stuck pods.
+func mergeRetries(retries []Retry) Retry {
+	merged := retries[0]
+	for _, next := range retries[1:] {
+		if next.Namespace != merged.Namespace {
+			return Retry{}
+		}
+		merged.Workload = ""
 	}
 	return merged
 }

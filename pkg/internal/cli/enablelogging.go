@@ -16,8 +16,8 @@ func (a *app) enableLogging() *cobra.Command {
 		Long: `Set up Fargate's built-in log router to send logs to a CloudWatch log group. This command creates the
 aws-observability namespace and the aws-logging ConfigMap.
 
-It then prints the IAM command for each pod execution role that lacks permission to write logs, and lists the
-workloads that need a restart to use the log router.`,
+It then prints the IAM command for each pod execution role that lacks permission to write logs, and the
+recycle commands for the running workloads, because only new pods use the log router.`,
 		Example: templates.Examples(`
 			# Log to /aws/eks/CLUSTER/fargate
 			kubectl fargate enable-logging

@@ -174,7 +174,8 @@ func (f *sidecarFlags) printPolicy(ctx context.Context, c *cluster, sidecar *rew
 	}
 	sidecar.Notes = append(
 		sidecar.Notes,
-		"Restart the workloads, because only new pods get the sidecar. "+
+		"Only new pods get the sidecar. After you apply the policy, replace the running pods of each namespace with "+
+			"kubectl fargate recycle -n NAMESPACE. "+
 			"The policy skips pods that use one of the sidecar's ports, and pods with the label "+rewrite.OptOutLabel+"=false.",
 	)
 	policy, bindings := sidecar.Policy(apiVersion, f.into)

@@ -23,7 +23,8 @@ var LoggingRef = v1.ObjectReference{
 
 // EnableLogging is the fix that runs the enable-logging command.
 var EnableLogging = action.Do(
-	"Send the logs of Fargate pods to CloudWatch Logs. Existing pods send logs only after they are recreated.",
+	"Send the logs of Fargate pods to CloudWatch Logs. "+
+		"Only new pods send logs, so the command also prints how to replace the running pods.",
 	action.Write(shell.Plugin("enable-logging")))
 
 // GrantLogging returns the command that allows a role to write logs. The policy name includes a checksum of its

@@ -62,7 +62,11 @@ func (r Resize) Fix(region, note string) action.Fix {
 		return pod.EditByHand(summary + " Raise the pod-level resources to match.")
 	}
 	fix := pod.Edit(summary, InContainer(r.Path, r.Container, patch.Object{"resources": values}))
-	if len(fix.Actions) > 0 && r.needsDeletion() {
+	switch {
+	case len(fix.Actions) == 0 || !r.outlivesTemplate():
+	case fargate.Ready(pod.Pod) && fargate.Hosted(pod.Pod):
+		return pod.Recycle(fix)
+	default:
 		fix.Summary += " Then delete the pod, because its controller does not replace it."
 		fix.Actions = append(fix.Actions, pod.Deletion())
 	}
@@ -105,9 +109,9 @@ func (r Resize) isMadeIn(template *corev1.Container) bool {
 	return request.Cmp(r.To) >= 0
 }
 
-// needsDeletion reports whether the pod would outlive a change of its template. A StatefulSet's rollout waits for a
-// pod that is not Ready.
-func (r Resize) needsDeletion() bool {
+// outlivesTemplate reports whether the pod would outlive a change of its template. A StatefulSet's rollout waits for
+// a pod that is not Ready.
+func (r Resize) outlivesTemplate() bool {
 	switch r.Pod.Owners.Top().Ref.Kind {
 	case snapshot.KindStatefulSet:
 		return r.Pod.Status.Phase == corev1.PodRunning && !fargate.Ready(r.Pod.Pod)

@@ -11,9 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
-	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/coverage"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
@@ -58,7 +56,8 @@ func (Logging) Inputs() Inputs {
 
 // followUpSources is what the follow-ups of enable-logging read. Reading AWS also finds the region.
 var followUpSources = slices.Concat(
-	[]snapshot.Source{snapshot.Profiles, snapshot.Pods, snapshot.ReplicaSets}, iam.Sources, iam.OptionalSources)
+	[]snapshot.Source{snapshot.Profiles, snapshot.Pods, snapshot.ReplicaSets, snapshot.Deployments, snapshot.StatefulSets},
+	iam.Sources, iam.OptionalSources)
 
 // Next implements Workflow.
 func (l Logging) Next(state State) Phase {
@@ -96,7 +95,7 @@ func (l Logging) Next(state State) Phase {
 		plan.Steps = append(plan.Steps, configStep(state.Snapshot, config, group))
 	}
 	addPermissionFollowUps(&plan, state.Snapshot, config)
-	addRestartFollowUps(&plan, state.Snapshot, changes)
+	addRecycleFollowUp(&plan, state.Snapshot, changes)
 	if len(plan.Steps) == 0 {
 		return Done{Notes: plan.Notes, Message: "configmap/" + config.Name + " unchanged", FollowUps: plan.FollowUps}
 	}
@@ -214,31 +213,18 @@ func addPermissionFollowUps(plan *Do, snap *snapshot.Snapshot, config *corev1.Co
 	}
 }
 
-func addRestartFollowUps(plan *Do, snap *snapshot.Snapshot, configChanges bool) {
+func addRecycleFollowUp(plan *Do, snap *snapshot.Snapshot, configChanges bool) {
 	if !snap.Pods.Covers("") {
-		plan.warn("Could not check which workloads need a restart (%s).", snap.Pods.Failure)
+		plan.warn("Could not check which pods must be replaced (%s).", snap.Pods.Failure)
 	}
-	var restarts []action.Action
-	var others []string
-	seen := sets.New[v1.ObjectReference]()
+	var older []*corev1.Pod
 	for _, pod := range coverage.FargatePods(snap.Pods.All()) {
-		owner := snap.OwnerRef(pod)
-		if seen.Has(owner) || !fargate.Hosted(pod) || !configChanges && coverage.UsesRouter(pod) {
-			continue
-		}
-		seen.Insert(owner)
-		if restart := action.Restarts(owner); len(restart) > 0 {
-			restarts = append(restarts, restart...)
-		} else {
-			others = append(others, snapshot.Title(owner))
+		if fargate.Hosted(pod) && (configChanges || !coverage.UsesRouter(pod)) {
+			older = append(older, pod)
 		}
 	}
-	if len(restarts) > 0 {
+	if len(older) > 0 {
 		plan.FollowUps = append(plan.FollowUps,
-			action.Do("Restart these workloads when you are ready. Only new pods use the log router.", restarts...))
-	}
-	if len(others) > 0 {
-		plan.FollowUps = append(plan.FollowUps,
-			action.Do("Recreate the pods of "+text.Some(others, 5)+". Only new pods use the log router."))
+			rules.RecycleAll(snap, "Replace the running pods when you are ready. Only new pods use the log router.", older))
 	}
 }

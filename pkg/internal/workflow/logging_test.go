@@ -1,10 +1,14 @@
 package workflow
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/source/files/filestest"
 )
 
 func TestLogging(t *testing.T) {
@@ -27,4 +31,30 @@ func TestLogging(t *testing.T) {
 		{"the write reads back", Logging{}, []string{configured}, verifying(), "Done", ""},
 		{"the write was undone", Logging{Overwrite: true}, nil, verifying(), "Refuse", "something else"},
 	})
+}
+
+func TestLoggingSaysHowToReplaceTheRunningPods(t *testing.T) {
+	var cluster []string
+	for name, kind := range map[string]string{"web": "Deployment", "store": "StatefulSet", "report": "Job"} {
+		cluster = append(cluster, fmt.Sprintf(`{apiVersion: v1, kind: Pod,
+  metadata: {name: %s-0, namespace: shop, ownerReferences: [{kind: %s, name: %[1]s, controller: true}]},
+  spec: {schedulerName: fargate-scheduler, nodeName: fargate-%[1]s, containers: [{name: app}]},
+  status: {phase: Running, conditions: [{type: Ready, status: "True"}]}}`, name, kind))
+	}
+	cluster = append(cluster, "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: store, namespace: shop}}")
+	var plan Do
+	addRecycleFollowUp(&plan, filestest.Cluster(t, cluster...), true)
+	if len(plan.FollowUps) != 1 {
+		t.Fatalf("want one follow-up, got %v", plan.FollowUps)
+	}
+	fix := plan.FollowUps[0]
+	want := []string{"kubectl fargate recycle deployment/web statefulset/store -n shop"}
+	if got := fix.Commands(shell.Target{}); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	for _, part := range []string{"StatefulSet shop/store has one replica", "cannot replace the pods of Job shop/report"} {
+		if !strings.Contains(fix.Summary, part) {
+			t.Errorf("%q lacks %q", fix.Summary, part)
+		}
+	}
 }

@@ -41,10 +41,8 @@ func TestEnableLogging(t *testing.T) {
 		)
 		labtest.Contains(t, fargate(t, l, 0, doctor).Stdout, "logging-denied")
 
-		labtest.Contains(t, next, "aws iam put-role-policy", "kubectl rollout restart deployment/web")
-		if result := l.Shell(labtest.Commands(next)); result.Code != 0 {
-			t.Fatalf("the printed commands failed: %s", result)
-		}
+		labtest.Contains(t, next, "aws iam put-role-policy", "kubectl fargate recycle deployment/web")
+		labtest.Paste(t, l, labtest.Commands(next))
 		l.WaitPods("shop", "", 1, func(pod *corev1.Pod) bool { return pod.Annotations["Logging"] == "LoggingEnabled" })
 		if report := fargate(t, l, 0, doctor).Stdout; strings.Contains(report, "logging-") {
 			t.Errorf("doctor still complains:\n%s", report)

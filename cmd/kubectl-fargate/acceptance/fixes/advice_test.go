@@ -59,6 +59,14 @@ var adviceCases = []fixCase{
 	{id: "logging-denied", alone: true, commands: inDoctor, fault: func(s *scene) {
 		s.logTo("kinesis_firehose", "delivery_stream logs")
 	}},
+	{id: "coverage-gap", alone: true, ec2: true, commands: inDoctor, fault: func(s *scene) {
+		s.profile(lab.Profile{})
+		s.running(workload{})
+		s.logTo("cloudwatch_logs", "log_group_name fargate", "log_stream_prefix pod-")
+		s.Apply(fmt.Sprintf(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: fluent-bit, namespace: %s},
+  spec: {selector: {matchLabels: {app: logs}}, template: {metadata: {labels: {app: logs}},
+    spec: {containers: [{name: fluent-bit, image: fluent/fluent-bit}]}}}}`, s.namespace))
+	}, rounds: 2},
 	{id: "mesh-injection", commands: inDoctor, fault: running(workload{labels: `sidecar.istio.io/inject: "true"`})},
 	{id: "cross-node-dns", alone: true, ec2: true, commands: inDoctor, fault: func(s *scene) {
 		s.profile(lab.Profile{Selectors: lab.Namespaces("kube-system")})

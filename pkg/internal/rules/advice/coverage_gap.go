@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/agents"
@@ -116,13 +118,13 @@ func sidecarFix(result *coverage.Result, namespaces []string) action.Fix {
 
 // logRouterFix is the fix for missing logs when the log router is already configured.
 func logRouterFix(snap *snapshot.Snapshot, result *coverage.Result) action.Fix {
-	var owners []v1.ObjectReference
+	var older []*corev1.Pod
 	var roles []snapshot.ARN
 	for _, status := range result.Uncovered {
 		profile, presence := snap.Profiles.Named(status.Pod.Labels[fargate.ProfileLabel])
 		switch {
 		case !coverage.UsesRouter(status.Pod) && fargate.Hosted(status.Pod):
-			owners = rules.AppendNew(owners, snap.OwnerRef(status.Pod))
+			older = append(older, status.Pod)
 		case coverage.UsesRouter(status.Pod) && presence == snapshot.Found:
 			roles = rules.AppendNew(roles, profile.Role)
 		}
@@ -138,17 +140,18 @@ func logRouterFix(snap *snapshot.Snapshot, result *coverage.Result) action.Fix {
 	if len(actions) > 0 {
 		summaries = append(summaries, "Give the pod execution role the IAM permissions to write logs.")
 	}
-	if len(owners) > 0 {
-		summaries = append(summaries, "Recreate the pods that started before Fargate's log router was set up.")
-		actions = append(actions, action.Restarts(owners...)...)
+	if len(older) > 0 {
+		recycle := rules.RecycleAll(snap, "Replace the pods that started before Fargate's log router was set up.", older)
+		summaries = append(summaries, recycle.Summary)
+		actions = append(actions, recycle.Actions...)
 	}
 	hasNode := func(status coverage.PodStatus) bool { return fargate.Hosted(status.Pod) }
 	switch {
 	case len(summaries) > 0:
 		return action.Do(strings.Join(summaries, " "), actions...)
 	case slices.ContainsFunc(result.Uncovered, hasNode):
-		return action.Do("Add the DaemonSet's log destination to Fargate's log router, and recreate the pods.",
-			action.Edit(rules.LoggingRef))
+		return action.Do("Add the DaemonSet's log destination to Fargate's log router. "+
+			"Then replace the pods with kubectl fargate recycle.", action.Edit(rules.LoggingRef))
 	}
 	return action.Do("Wait for these pods to start. Fargate's log router is set up, and will collect their logs.")
 }

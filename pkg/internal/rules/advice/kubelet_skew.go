@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
-	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
@@ -61,6 +60,6 @@ func checkKubeletSkew(p *rules.Pass, _ *rules.Fleet) {
 				"This can block the next cluster upgrade.", cluster.Version).
 			On(owner).
 			Because(fmt.Sprintf("pod %s runs kubelet %s", pod.Name, kubelet)).
-			FixWith("Recreate the pods before the next cluster upgrade.", action.Restarts(owner)...))
+			FixedBy((&rules.Pod{Pod: pod, Owners: p.OwnersOf(pod)}).RecycleOutdated()))
 	}
 }

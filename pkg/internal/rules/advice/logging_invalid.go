@@ -44,7 +44,7 @@ func checkLoggingInvalid(p *rules.Pass, fleet *rules.Fleet) {
 		LikelyIf(confirmed < 0).
 		At("data." + first.Key).
 		Because("Fargate starts pods with logging disabled when the ConfigMap is not valid").
-		FixWith("Correct the ConfigMap. Running pods use the change only after they are recreated.")
+		FixWith("Correct the ConfigMap. " + recycleForLogging)
 	for _, fault := range faults {
 		if fault != first {
 			finding = finding.Because("in " + fault.Key + ", " + fault.Problem)
@@ -71,7 +71,7 @@ func checkAutoCreateGroup(p *rules.Pass, data map[string]string, live bool) {
 			On(rules.LoggingRef).
 			At("data." + fargate.OutputKey).
 			Because("Fluent Bit accepts this value, but one user reported that Fargate does not").
-			FixWith("Set auto_create_group to true. Running pods use the change only after they are recreated.")
+			FixWith("Set auto_create_group to true. " + recycleForLogging)
 		if live {
 			finding.Fix.Actions = []action.Action{action.Edit(rules.LoggingRef)}
 		}
@@ -79,3 +79,5 @@ func checkAutoCreateGroup(p *rules.Pass, data map[string]string, live bool) {
 		return
 	}
 }
+
+const recycleForLogging = "Only new pods use the change, so then replace the running pods with kubectl fargate recycle."

@@ -185,6 +185,6 @@ func annotateWithRole(pod *rules.Pod) action.Action {
 }
 
 func useIRSA(pod *rules.Pod) action.Fix {
-	live := pod.Recreate(action.Do(createIRSARole, annotateWithRole(pod)))
+	live := pod.Recycle(action.Do(createIRSARole, annotateWithRole(pod)))
 	return pod.Adapt(createIRSARole, live, "--role-arn", "ROLE_ARN")
 }

@@ -63,7 +63,7 @@ func checkPodIdentity(p *rules.Pass, pod *rules.Pod) {
 		Because(evidence).
 		ErrorIfShown(pod, symptom.NoCredentials).
 		At("spec.serviceAccountName").
-		FixedBy(pod.Recreate(action.Do(strings.Join(steps, " "), actions...))))
+		FixedBy(pod.Recycle(action.Do(strings.Join(steps, " "), actions...))))
 }
 
 func deleteAssociation(p *rules.Pass, association *snapshot.Association) action.Action {

@@ -34,12 +34,12 @@ func checkIRSANotInjected(p *rules.Pass, pod *rules.Pod) {
 	}
 	account := fargate.ServiceAccount(&pod.Spec)
 	annotation := fmt.Sprintf("ServiceAccount %s has the annotation %s=%s", account, fargate.RoleAnnotation, role)
-	recreate := pod.Recreate(action.Fix{})
+	recycle := pod.Recycle(action.Fix{})
 	if old := outdatedRole(p, pod); old != "" {
 		p.Report(irsaNotInjected.Found("the pod still uses the role that its service account had when the pod was created.").
 			Because(annotation, fmt.Sprintf("the pod has %s=%s", fargate.RoleEnv, old)).
 			ErrorIfShown(pod, symptom.NoCredentials, symptom.AssumeRoleDenied, symptom.NoOIDCProvider).
-			FixedBy(recreate))
+			FixedBy(recycle))
 		return
 	}
 	// One container without the variables is normal: another webhook can add a sidecar after EKS's has run.
@@ -55,7 +55,7 @@ func checkIRSANotInjected(p *rules.Pass, pod *rules.Pod) {
 		finding := irsaNotInjected.
 			Found("the pod does not have its service account's role. EKS adds a role only when it creates a pod.").
 			Because(annotation, "no container has the variable "+fargate.RoleEnv).
-			FixedBy(recreate)
+			FixedBy(recycle)
 		// A new pod would not help a container that is skipped on purpose.
 		if shown, _ := pod.Shows(
 			symptom.NoCredentials,

@@ -1,0 +1,108 @@
+package rules
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
+)
+
+// recyclableKinds is the kinds of workload whose pods the recycle command replaces.
+var recyclableKinds = []string{
+	snapshot.KindDeployment, snapshot.KindStatefulSet, snapshot.KindReplicaSet, snapshot.KindReplicationController,
+}
+
+// RecycleOf returns the action that replaces the running pods of a workload.
+func RecycleOf(workload v1.ObjectReference) action.Recycle {
+	return action.Recycle{Namespace: workload.Namespace, Workloads: []string{snapshot.Arg(workload)}}
+}
+
+func (p *Pod) isRecyclable() bool {
+	owner := p.Owners.Ref()
+	return owner != nil && slices.Contains(recyclableKinds, owner.Kind)
+}
+
+// needsDowntime reports whether the pod is known to be its workload's only pod, and to stop before its replacement
+// starts. recycle skips such a workload without --force.
+func (p *Pod) needsDowntime() bool {
+	if !p.isRecyclable() || !fargate.Ready(p.Pod) {
+		return false
+	}
+	switch owner := p.Owners.Top().Object.(type) {
+	case *appsv1.Deployment:
+		return Replicas(owner.Spec.Replicas) == 1 && owner.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
+	case *appsv1.StatefulSet:
+		return Replicas(owner.Spec.Replicas) == 1
+	case *appsv1.ReplicaSet:
+		return Replicas(owner.Spec.Replicas) == 1
+	case *corev1.ReplicationController:
+		return Replicas(owner.Spec.Replicas) == 1
+	}
+	return false
+}
+
+// Recycle returns a fix that runs the actions of first, and then replaces all the Fargate pods of the pod's workload.
+// It is for a change that only new pods get. For a cause that is only in a stuck pod, use Recreate.
+func (p *Pod) Recycle(first action.Fix) action.Fix {
+	isRunning := fargate.Hosted(p.Pod) && !fargate.Stuck(p.Pod) && !fargate.Finished(p.Pod)
+	if ready, _ := p.readyReplicas(); p.Planned || !isRunning && ready == 0 {
+		return p.Recreate(first)
+	}
+	return p.recycle(first, false)
+}
+
+// RecycleOutdated returns a fix that replaces those pods of the pod's workload whose kubelet is outdated.
+func (p *Pod) RecycleOutdated() action.Fix { return p.recycle(action.Fix{}, true) }
+
+func (p *Pod) recycle(first action.Fix, outdated bool) action.Fix {
+	switch {
+	case len(p.Owners) == 0:
+		return then(first, recreateBarePod)
+	case p.Owners[0].Ref.Kind == snapshot.KindJob:
+		return then(first, "Let the Job finish, or run it again. Deleting its pod could make the Job fail.")
+	case !p.isRecyclable():
+		return then(first, "Replace the pods one at a time, through their "+p.Owners.Ref().Kind+".")
+	}
+	command := RecycleOf(*p.Owners.Ref())
+	command.Outdated = outdated
+	summary := "Replace the pods with recycle."
+	if p.needsDowntime() {
+		summary = "Replace the pod with recycle, and add --force when you can accept an outage. " +
+			"The workload has one replica, and will be down until its new pod is Ready."
+	}
+	return then(first, summary, command)
+}
+
+// RecycleAll returns a fix that replaces the running pods of several workloads. pods may have several of each.
+func RecycleAll(snap *snapshot.Snapshot, summary string, pods []*corev1.Pod) action.Fix {
+	var recycles []action.Action
+	var down, manual []v1.ObjectReference
+	for _, live := range pods {
+		pod, owner := &Pod{Pod: live, Owners: snap.OwnersOf(live)}, snap.OwnerRef(live)
+		if !pod.isRecyclable() {
+			manual = AppendNew(manual, owner)
+			continue
+		}
+		recycles = append(recycles, RecycleOf(owner))
+		if pod.needsDowntime() {
+			down = AppendNew(down, owner)
+		}
+	}
+	const mostNamed = 5
+	if len(down) > 0 {
+		summary += " " + snapshot.Titles(down, mostNamed) + text.Choose(len(down), " has", " each have") +
+			" one replica, and will be down until the new pod is Ready. " +
+			"Add --force when you can accept that outage."
+	}
+	if len(manual) > 0 {
+		summary += " The recycle command cannot replace the pods of " + snapshot.Titles(manual, mostNamed) +
+			", so recreate those yourself."
+	}
+	return action.Do(summary, action.Merge(recycles)...)
+}
