@@ -13,32 +13,11 @@ import (
 
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/admission"
-	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/iam"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
 )
-
-// ReplaceProfile creates the new profile first, because deleting one evicts its pods regardless of PDBs.
-func (p *Pass) ReplaceProfile(old *snapshot.Profile) action.Fix {
-	name := FreeProfileName(p.Snapshot, nameBefore(p.Profiles.All(), old))
-	summary := fmt.Sprintf("Create a replacement for profile %s. Delete %[1]s only after the replacement is ACTIVE, "+
-		"because deleting a profile deletes its pods and ignores PodDisruptionBudgets.", old.Name)
-	return action.Do(summary, p.createProfile(name, old, old.Selectors)...)
-}
-
-// nameBefore returns a name that sorts before the profile's, because the first matching profile by name gets new pods.
-func nameBefore(profiles []*snapshot.Profile, old *snapshot.Profile) string {
-	sharesPods := func(selector fargate.Selector) bool { return slices.ContainsFunc(old.Selectors, selector.Overlaps) }
-	for _, other := range profiles {
-		// A profile that wins over the old one must also win over the new one, so the name stays next to the old name.
-		if other.Name < old.Name && len(old.Name) > 1 && slices.ContainsFunc(other.Selectors, sharesPods) {
-			return old.Name[:len(old.Name)-1] + "-new"
-		}
-	}
-	return "0-" + old.Name
-}
 
 // SelectorsOf lists the selectors of the profiles, as evidence.
 func SelectorsOf(profiles []*snapshot.Profile) string {
@@ -103,16 +82,6 @@ func (n *ProfileNamer) Next(wanted string) string {
 			return name
 		}
 		name = fmt.Sprintf("%s-%d", wanted, suffix)
-	}
-}
-
-// createProfile returns the actions that create a profile with the role and subnets of like, and wait for it.
-func (p *Pass) createProfile(name string, like *snapshot.Profile, selectors []fargate.Selector) []action.Action {
-	return []action.Action{
-		action.CreateProfile{
-			Cluster: p.ClusterName(), Name: name, Role: like.Role, Subnets: like.Subnets, Selectors: selectors,
-		},
-		action.AwaitProfile{Cluster: p.ClusterName(), Name: name},
 	}
 }
 

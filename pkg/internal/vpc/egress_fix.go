@@ -13,8 +13,9 @@ import (
 // egressFix routes through a NAT gateway that works, and creates one if there is none.
 func (t *tracer) egressFix(table *snapshot.RouteTable, broken snapshot.Route) action.Fix {
 	if toInternetGateway(broken) && !isBlackhole(broken) {
-		return action.Do("Move the profile to private subnets, or give this subnet a route table with a route to "+
-			"a NAT gateway. Do not change the existing route, because other hosts may use it.", showTable(table))
+		return action.Do("Move the profile to private subnets with kubectl fargate set-profile --subnets, "+
+			"or give this subnet a route table with a route to a NAT gateway. "+
+			"Do not change the existing route, because other hosts may use it.", showTable(table))
 	}
 	operation, destination := "create-route", everywhere.String()
 	if broken.CIDR != "" {

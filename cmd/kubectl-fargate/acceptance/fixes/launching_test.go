@@ -3,8 +3,9 @@ package fixes
 import (
 	"fmt"
 	"path"
+	"slices"
+	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-fargate/kubectl-fargate/hack/lab"
@@ -16,14 +17,14 @@ var launchingCases = []fixCase{
 	{id: "profile-missing", fault: func(s *scene) {
 		s.waiting(workload{labels: "eks.amazonaws.com/fargate-profile: gone", spec: "schedulerName: fargate-scheduler"})
 	}},
-	{id: "profile-unhealthy", alone: true, afterwards: deleteOldProfile, fault: func(s *scene) {
+	{id: "profile-unhealthy", alone: true, beforehand: replacementWorks, check: hasOnlyProfile(""), fault: func(s *scene) {
 		s.profile(lab.Profile{})
 		s.Set(func(settings *lab.Settings) {
 			settings.ProfileIssues[s.namespace] = []lab.Issue{{Code: "InternalFailure", Message: "An error occurred."}}
 		})
 		s.stalled(workload{})
 	}},
-	{id: "provisioning-stalled", alone: true, afterwards: startOnTheReplacement, fault: func(s *scene) {
+	{id: "provisioning-stalled", alone: true, beforehand: replacementWorks, check: hasOnlyProfile("0-"), fault: func(s *scene) {
 		s.profile(lab.Profile{})
 		pod := s.stalled(workload{})
 		for _, message := range []string{
@@ -69,6 +70,17 @@ var launchingCases = []fixCase{
 		})
 		s.stuck(workload{})
 	}},
+	{
+		id: "role-unmapped", variant: "with the access entry of EC2 nodes", alone: true, check: hasOnlyProfile(""),
+		fault: func(s *scene) {
+			s.profile(lab.Profile{})
+			s.Set(func(settings *lab.Settings) {
+				settings.AuthenticationMode = "API"
+				settings.AccessEntries[s.ExecutionRole] = "EC2_LINUX"
+			})
+			s.stuck(workload{})
+		},
+	},
 	{id: "role-untrusted", alone: true, fault: func(s *scene) {
 		s.profile(lab.Profile{Role: s.role("ec2.amazonaws.com")})
 		s.stuck(workload{})
@@ -81,11 +93,32 @@ var launchingCases = []fixCase{
 	}},
 }
 
-// startOnTheReplacement lets pods start once the restarted pod has the new profile.
-// The lab stalls all profiles or none.
-func startOnTheReplacement(s *scene) {
-	s.WaitPods(s.namespace, "eks.amazonaws.com/fargate-profile=0-"+s.namespace, 1, func(*corev1.Pod) bool { return true })
-	s.Set(func(settings *lab.Settings) { settings.Stalled = false })
+// replacementWorks ends a profile's faults when set-profile replaces it. The lab keeps a fault by the profile's name,
+// and stalls all profiles or none.
+func replacementWorks(s *scene) {
+	s.Kube.Inject(lab.Request.IsWrite, lab.After(func() {
+		s.Set(func(settings *lab.Settings) { settings.Stalled = false })
+	}))
+	s.AWS.Inject(lab.Action("eks:DeleteFargateProfile"), lab.After(func() {
+		s.Set(func(settings *lab.Settings) {
+			delete(settings.ProfileIssues, s.namespace)
+			delete(settings.ProfileStatus, s.namespace)
+		})
+	}))
+}
+
+// hasOnlyProfile checks that one profile is left for the case, named with this prefix, and that its pods are on it.
+func hasOnlyProfile(prefix string) func(*scene, v1.Finding) {
+	return func(s *scene, _ v1.Finding) {
+		want := prefix + s.namespace
+		names := slices.DeleteFunc(s.ProfileNames(), func(name string) bool { return !strings.Contains(name, s.namespace) })
+		if !slices.Equal(names, []string{want}) {
+			s.t.Errorf("want only profile %s, got %q", want, names)
+		}
+		for _, pod := range s.Pods(s.namespace, "eks.amazonaws.com/fargate-profile!="+want) {
+			s.t.Errorf("pod %s is not on profile %s", pod.Name, want)
+		}
+	}
 }
 
 const fargatePrincipal = "eks-fargate-pods.amazonaws.com"

@@ -53,6 +53,14 @@ var matchingCases = []fixCase{
 		s.profile(lab.Profile{})
 		s.stuck(workload{})
 	}},
+	{
+		id: "profile-not-active", variant: "with no pods", alone: true, commands: inDoctor,
+		beforehand: replacementWorks, check: hasOnlyProfile(""),
+		fault: func(s *scene) {
+			s.Set(func(settings *lab.Settings) { settings.ProfileStatus[s.namespace] = "CREATE_FAILED" })
+			s.profile(lab.Profile{})
+		},
+	},
 	{id: "opted-out", fault: stuck(workload{annotations: optOut})},
 	{id: "opted-out", variant: "CoreDNS with no profile", alone: true, fault: func(s *scene) {
 		s.DeleteProfile(s.ProfileNames()[0])

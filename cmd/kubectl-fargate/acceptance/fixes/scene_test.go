@@ -103,9 +103,6 @@ func (s *scene) profile(p lab.Profile) {
 	s.CreateProfile(p)
 }
 
-// deleteOldProfile is the last step of a fix that replaces the case's profile.
-func deleteOldProfile(s *scene) { s.DeleteProfile(s.namespace) }
-
 // coreDNS installs CoreDNS until the case ends.
 func (s *scene) coreDNS(annotations map[string]string) {
 	s.InstallCoreDNS(annotations)

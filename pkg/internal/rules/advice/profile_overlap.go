@@ -25,7 +25,7 @@ var profileOverlapRule = rules.Rule[*rules.Fleet]{
 func checkProfileOverlap(p *rules.Pass, _ *rules.Fleet) {
 	for _, profile := range p.Profiles.All() {
 		if profile.Status != snapshot.Active {
-			p.Report(inactiveProfileFinding(p, profile))
+			reportInactiveProfile(p, profile)
 			continue
 		}
 		for _, overlap := range admission.ProfilesOf(p.Snapshot).Overlaps(profile) {
@@ -38,20 +38,29 @@ func checkProfileOverlap(p *rules.Pass, _ *rules.Fleet) {
 				On(rules.ProfileRef(profile)).
 				Because(rules.SelectorsOf([]*snapshot.Profile{overlap.Winner, profile})).
 				FixWith("Choose a profile with the pod label "+fargate.ProfileLabel+
-					", or replace one profile with a narrower one. If the overlap is intended, do nothing.",
+					", or narrow one profile with kubectl fargate set-profile --remove-selector. "+
+					"If the overlap is intended, do nothing.",
 					action.Inspect(shell.Plugin("profiles", profile.Name))))
 		}
 	}
 }
 
-func inactiveProfileFinding(p *rules.Pass, profile *snapshot.Profile) rules.Finding {
+func reportInactiveProfile(p *rules.Pass, profile *snapshot.Profile) {
 	finding := matching.ProfileNotActive.
 		Found("profile %s is %s, so it matches no pods.", profile.Name, profile.Status).
 		On(rules.ProfileRef(profile))
-	if profile.Status == snapshot.Creating || profile.Status == snapshot.Deleting {
-		return finding.AsWarning().
-			FixWith("Wait until EKS has finished. Then recreate the pods that were created in the meantime.",
-				action.Destroy(shell.Plugin("retry", "-A")))
+	if profile.Status != snapshot.Creating && profile.Status != snapshot.Deleting {
+		finding = finding.Because(rules.SelectorsOf([]*snapshot.Profile{profile}))
+		for _, issue := range profile.Health.Issues {
+			finding = finding.Because("EKS reports " + issue.String())
+		}
+		p.Report(finding.FixedBy(p.RecreateProfile(profile)))
+		return
 	}
-	return finding.FixedBy(p.ReplaceProfile(profile))
+	// While set-profile creates or deletes one profile, the other one matches the pods.
+	if _, unfinished := rules.UnfinishedChange(p.Snapshot, profile.Name); !unfinished {
+		p.Report(finding.AsWarning().
+			FixWith("Wait until EKS has finished. Then recreate the pods that were created in the meantime.",
+				action.Retry{}))
+	}
 }

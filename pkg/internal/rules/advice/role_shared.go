@@ -14,7 +14,7 @@ var roleShared = rules.Warning("role-shared",
 
 var roleSharedRule = rules.Rule[*rules.Launch]{
 	Kinds:    rules.Kinds(roleShared),
-	Optional: rules.Sources(snapshot.Nodegroups, snapshot.AWSAuth),
+	Optional: rules.Sources(snapshot.Nodegroups, snapshot.AWSAuth, snapshot.Profiles),
 	Applies:  (*rules.Launch).HasRole,
 	Check:    checkRoleShared,
 }
@@ -37,6 +37,5 @@ func checkRoleShared(p *rules.Pass, launch *rules.Launch) {
 		Found("%s is also used by EC2 nodes, so either Fargate nodes or EC2 nodes join with the wrong user name.",
 			launch.RoleName()).
 		Because(evidence...).
-		FixWith("Create a new profile that has its own role. Only then delete this profile: " +
-			"that deletes its pods, and ignores PodDisruptionBudgets."))
+		FixedBy(p.GiveOwnRole(launch.Profile)))
 }

@@ -1,11 +1,7 @@
 package launching
 
 import (
-	"fmt"
-
-	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules"
-	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/shell"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 )
 
@@ -32,14 +28,9 @@ func checkProfileUnhealthy(p *rules.Pass, launch *rules.Launch) {
 	for _, issue := range profile.Health.Issues {
 		finding = finding.Because(issue.String())
 	}
-	if code != "PodExecutionRoleAlreadyInUse" {
-		p.Report(finding.FixedBy(p.ReplaceProfile(profile)))
-		return
+	fix := p.RecreateProfile(profile)
+	if code == "PodExecutionRoleAlreadyInUse" {
+		fix = p.GiveOwnRole(profile)
 	}
-	summary := fmt.Sprintf("Create a new profile with a role that only Fargate uses, instead of role %s. "+
-		"Delete the old profile only after that, because deleting a profile ignores PodDisruptionBudgets.",
-		profile.Role.Name())
-	describe := shell.AWS("eks", "describe-fargate-profile",
-		"--cluster-name", p.ClusterName(), "--fargate-profile-name", profile.Name)
-	p.Report(finding.FixWith(summary, action.Inspect(describe)))
+	p.Report(finding.FixedBy(fix))
 }

@@ -78,9 +78,13 @@ func stalledFinding(p *rules.Pass, subject *rules.Unexplained) rules.Finding {
 
 	roleRejected := pod.SchedulerSaid(fargate.RoleUnmapped) || pod.SchedulerSaid(fargate.RoleUntrusted)
 	if profile := rules.ProfileOf(p.Snapshot, pod); profile != nil && roleRejected {
+		fix := p.RenameProfile(profile)
+		if len(pod.Owners) == 0 {
+			fix.Summary += " This pod has no controller, so delete it first, and create it again from its manifest afterwards."
+		}
 		return finding.
 			Because("no problem was found in the role, but a profile can stay blocked after its role is fixed").
-			FixedBy(pod.Recreate(p.ReplaceProfile(profile)))
+			FixedBy(fix)
 	}
 	if len(subject.Tried.Undecided)+len(unread) > 0 {
 		return finding.FixWith("Manually check the items that could not be checked or read. " +

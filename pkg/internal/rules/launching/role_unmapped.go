@@ -121,17 +121,16 @@ func separateRole(p *rules.Pass, profile *snapshot.Profile) action.Fix {
 	name := old.Name()[:min(len(old.Name()), longestName-len(suffix))] + suffix
 	moved := *profile
 	moved.Role = snapshot.ARN(fmt.Sprintf("arn:%s:iam::%s:role/%s", old.Partition(), old.Account(), name))
-	replace := p.ReplaceProfile(&moved)
 	summary := fmt.Sprintf("Keep the access entry, because EC2 nodes or people may use it. "+
-		"Create role %s for Fargate alone; EKS adds its access entry. "+
-		"If you use the log router, give the new role its permissions too. %s", name, replace.Summary)
-	return action.Do(summary, append(recreateRole(&moved).Actions, replace.Actions...)...)
+		"Create role %s for Fargate alone, and give it to profile %s; EKS adds its access entry. "+
+		"If you use the log router, give the new role its permissions too.", name, profile.Name)
+	return p.SetProfile(action.Do(summary, recreateRole(&moved).Actions...),
+		action.SetProfile{Name: profile.Name, Role: moved.Role})
 }
 
 func addToAWSAuth(p *rules.Pass, role snapshot.ARN) action.Fix {
 	const nextSteps = " If Terraform or CDK manages aws-auth, add the entry there too. " +
-		"If pods stay Pending, replace the profile. Create the new profile before you delete the old one, " +
-		"because deleting a profile ignores PodDisruptionBudgets."
+		"If pods stay Pending, run why-pending again, because the profile may have to be replaced with set-profile."
 	config, presence := p.AWSAuth.Only()
 	if presence != snapshot.Found {
 		mapRoles, _ := iam.WithMapping("", role)

@@ -67,6 +67,6 @@ func freeAddresses(count int) string {
 // MoreAddresses is the fix for a subnet that has few or no free IP addresses.
 var MoreAddresses = action.Do(
 	"Look for finished pods that you can delete: they keep their IP addresses until they are deleted. "+
-		"If that is not enough, create a profile with larger subnets.",
+		"If that is not enough, give the profile larger subnets with kubectl fargate set-profile --subnets.",
 	action.Inspect(shell.Kubectl("get", "pods", "-A", "-l", fargate.ProfileLabel,
 		"--field-selector", "status.phase!=Running,status.phase!=Pending")))
