@@ -64,6 +64,7 @@ func allCases() []fixCase {
 		adviceCases,
 		routingCases,
 		irsaCases,
+		unfinishedCases,
 	)
 }
 

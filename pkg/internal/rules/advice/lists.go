@@ -62,7 +62,7 @@ var Areas = []Area{
 	{
 		Name:     "Profiles",
 		Profiles: rules.LaunchRules{&launching.ProfileUnhealthyRule},
-		Cluster:  rules.FleetRules{&profileOverlapRule, &matching.ProfileLimitRule},
+		Cluster:  rules.FleetRules{&profileChangeUnfinishedRule, &profileOverlapRule, &matching.ProfileLimitRule},
 		Also:     Replacements,
 	},
 	{
@@ -84,7 +84,7 @@ var Areas = []Area{
 		Also:                PendingDNS,
 		ServesAllNamespaces: true,
 	},
-	{Name: "Workloads", Workloads: Workloads, Cluster: rules.FleetRules{&InstanceTargetRule}},
+	{Name: "Workloads", Workloads: Workloads, Cluster: rules.FleetRules{&InstanceTargetRule, &recycleUnfinishedRule}},
 	{Name: "DaemonSets", Also: DaemonSetCoverage},
 	{
 		Name:                "Logging",

@@ -29,7 +29,8 @@ func checkProfileOverlap(p *rules.Pass, _ *rules.Fleet) {
 			continue
 		}
 		for _, overlap := range admission.ProfilesOf(p.Snapshot).Overlaps(profile) {
-			if overlap.Winner == profile {
+			// A replacement has the overlaps of its original, and overlaps that original on purpose.
+			if overlap.Winner == profile || isReplacement(profile) || isReplacement(overlap.Winner) {
 				continue
 			}
 			p.Report(profileOverlap.

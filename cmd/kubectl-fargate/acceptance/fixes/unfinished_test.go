@@ -1,0 +1,62 @@
+package fixes
+
+import (
+	"slices"
+
+	"github.com/kubectl-fargate/kubectl-fargate/hack/lab"
+	"github.com/kubectl-fargate/kubectl-fargate/hack/labtest"
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+)
+
+// unfinishedCases is about commands that stopped halfway.
+var unfinishedCases = []fixCase{
+	{
+		id: "profile-change-unfinished", alone: true, commands: inDoctor,
+		fault: func(s *scene) {
+			s.profile(lab.Profile{})
+			s.running(workload{})
+			denied := s.View(s.t)
+			denied.AWS.Inject(lab.Action("eks:DeleteFargateProfile"), lab.Deny())
+			s.runUntilDenied(denied, "set-profile", s.namespace, "--subnets", s.PrivateSubnets[0])
+		},
+		check: func(s *scene, finding v1.Finding) {
+			hasOnlyProfile("")(s, finding)
+			if subnets := s.DescribeProfile(s.namespace).Subnets; !slices.Equal(subnets, s.PrivateSubnets[:1]) {
+				s.t.Errorf("the change was lost: the profile has subnets %q", subnets)
+			}
+		},
+	},
+	{
+		id: "recycle-unfinished", alone: true, commands: inDoctor,
+		fault: func(s *scene) {
+			s.profile(lab.Profile{})
+			s.running(workload{})
+			s.Kubectl("patch", "deployment/web", "-n", s.namespace, "-p", `{"spec":{"strategy":`+noSurge+`}}`)
+			denied := s.View(s.t)
+			denied.Kube.Inject(lab.Request.IsWrite, lab.After(func() {
+				if s.strategy() != noSurge {
+					denied.Kube.Inject(lab.Request.IsWrite, lab.Deny())
+				}
+			}))
+			s.runUntilDenied(denied, "recycle", "deployment/web", "-n", s.namespace)
+		},
+		check: func(s *scene, _ v1.Finding) {
+			if got := s.strategy(); got != noSurge {
+				s.t.Errorf("want the strategy %s back, got %s", noSurge, got)
+			}
+		},
+	},
+}
+
+// noSurge is a strategy that recycle must change for a while, to replace a single pod with no outage.
+const noSurge = `{"rollingUpdate":{"maxSurge":0,"maxUnavailable":1},"type":"RollingUpdate"}`
+
+func (s *scene) strategy() string {
+	return s.Kubectl("get", "deployment/web", "-n", s.namespace, "-o", "jsonpath={.spec.strategy}")
+}
+
+// runUntilDenied runs a command in a view that denies one of its writes.
+func (s *scene) runUntilDenied(view *lab.Lab, args ...string) {
+	s.t.Helper()
+	s.t.Log(labtest.Fargate(s.t, view, 2, append(args, "--yes")...))
+}
