@@ -50,7 +50,7 @@ func (p *Pod) Recreate(first action.Fix) action.Fix {
 	return then(first, "Delete the pod, so that its controller creates a new one.", p.Deletion())
 }
 
-// readyReplicas is the number of Ready pods of the pod's workload, if that is a Deployment or StatefulSet that was read.
+// readyReplicas counts the Ready pods of the pod's workload, if that is a Deployment or StatefulSet that was read.
 func (p *Pod) readyReplicas() (ready int32, known bool) {
 	if top := p.Owners.Top(); top != nil {
 		switch owner := top.Object.(type) {

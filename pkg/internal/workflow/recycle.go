@@ -59,14 +59,15 @@ func (c Recycle) Next(state State) Phase {
 	warnOfSkips(sorted.skipped, &sorted.notes)
 	if len(sorted.jobs()) == 0 {
 		if steps := run.endSteps(state, all); len(steps) > 0 {
-			return Progress{Notes: sorted.notes, Outline: run.endOutline(state, steps), Steps: steps}
+			outline := run.endOutline(state, steps)
+			return Progress{Notes: sorted.notes, Outline: outline, Steps: steps, Skipped: len(sorted.skipped) > 0}
 		}
 		return Done{Notes: sorted.notes, Message: c.summary(state, sorted), Skipped: len(sorted.skipped) > 0}
 	}
 	progress := replacer.proceed(sorted, describeRecycle)
 	progress.Skipped = len(sorted.skipped) > 0
 	if c.needsAnchor() && run.anchor == nil && !state.DryRun {
-		progress.Steps = []Step{run.anchorStep(sorted.jobs())}
+		progress.Steps = []Step{run.anchorStep(sorted.jobs()[0].replicas, workloads)}
 	}
 	return progress
 }

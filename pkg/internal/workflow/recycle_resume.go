@@ -59,15 +59,16 @@ func (r recycleRun) expired(state State) bool {
 	return now.Sub(r.Started) > resumableFor
 }
 
-func (r recycleRun) anchorStep(jobs []job) Step {
-	for _, j := range jobs {
-		for _, pod := range j.old {
+// anchorStep counts the pods of skipped workloads too, so that they are still reported at the end.
+func (r recycleRun) anchorStep(anchor *replicas, workloads []*replicas) Step {
+	for _, workload := range workloads {
+		for _, pod := range workload.old {
 			if pod.CreationTimestamp.After(r.Newest) {
 				r.Newest = pod.CreationTimestamp.UTC()
 			}
 		}
 	}
-	step := annotateRun(jobs[0].replicas, patch.Object{snapshot.RecycleAnnotation: shell.JSON(r)})
+	step := annotateRun(anchor, patch.Object{snapshot.RecycleAnnotation: shell.JSON(r)})
 	// Someone may delete the anchor during the run.
 	step.Repeat = true
 	return step

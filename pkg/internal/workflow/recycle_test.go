@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -107,6 +108,9 @@ func TestRecycleRemembersWhichPodsAreOld(t *testing.T) {
 	web := deployment("web", "r", surges)
 	wantPhase(t, plain.Next(stateOf(t, web)), "Patch", "2025-12-01T00:00:00Z")
 
+	skipped := document(strings.Replace(string(barePod), "2025-12-01", "2025-12-09", 1))
+	wantPhase(t, plain.Next(stateOf(t, web, skipped)), "Patch", "2025-12-09T00:00:00Z")
+
 	state := stateOf(t, web)
 	run := plain.findRun(state, nil)
 	run.Newest = time.Date(2025, 11, 1, 0, 0, 0, 0, time.UTC)
@@ -137,8 +141,8 @@ func TestRecycleRollsBackOnlyWhileNoNewPodIsReady(t *testing.T) {
 		if len(steps) != want {
 			t.Fatalf("pods %s: got %d steps, want %d", pods, len(steps), want)
 		}
-		const undo = `{"metadata":{"annotations":{"kubectl-fargate/rollout":null}},"spec":{"strategy":{"type":"RollingUpdate",` +
-			`"rollingUpdate":{"maxSurge":0,"maxUnavailable":"100%"}},` +
+		const undo = `{"metadata":{"annotations":{"kubectl-fargate/rollout":null}},` +
+			`"spec":{"strategy":{"type":"RollingUpdate","rollingUpdate":{"maxSurge":0,"maxUnavailable":"100%"}},` +
 			`"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":null}}}}}`
 		if want > 0 && steps[0].Action.(action.Rollout).Change.String() != undo {
 			t.Errorf("got the patch %s", steps[0].Action.(action.Rollout).Change)

@@ -182,7 +182,8 @@ func (p *replacer) warnOfRisks(jobs []job, notes *Notes) {
 		p.scope,
 		append([]snapshot.Source{snapshot.Services, snapshot.Ingresses}, running.ReadinessGateSources...)...)
 	var ungated []string
-	for _, found := range running.WithoutReadinessGate(p.state.Snapshot, pods, p.state.Services.All(), p.state.Ingresses.All()) {
+	snap := p.state.Snapshot
+	for _, found := range running.WithoutReadinessGate(snap, pods, snap.Services.All(), snap.Ingresses.All()) {
 		ungated = append(ungated, found.Service.Namespace+"/"+found.Service.Name)
 	}
 	if len(ungated) > 0 {

@@ -15,7 +15,8 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 )
 
-// replicas is a workload and its pods, as recycle and set-profile see them. A pod with no controller is its own workload.
+// replicas is a workload and its pods, as recycle and set-profile see them.
+// A pod with no controller is its own workload.
 type replicas struct {
 	*snapshot.Workload
 	// live is the pods that have not finished and are not being deleted. terminating is those that are being deleted.

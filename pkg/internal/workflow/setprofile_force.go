@@ -41,7 +41,8 @@ func (p *replacer) budgetAgainstEviction(r *replicas) string {
 	return p.budgets.obstacleToEviction(old)
 }
 
-// evictStuck plans the eviction of the pods that cannot be moved. They go last, so that they are down for the least time.
+// evictStuck plans the eviction of the pods that cannot be moved.
+// They go last, so that they are down for the least time.
 func (p *replacer) evictStuck(progress *Progress, move profileMove, stuck []skip, isTheirTurn bool) {
 	for _, one := range stuck {
 		old := podsWhere(one.old, func(pod *corev1.Pod) bool {

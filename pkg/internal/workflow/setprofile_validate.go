@@ -59,7 +59,7 @@ func (s SetProfile) warnOfUnknownSelectors(profile *snapshot.Profile, notes *Not
 	}
 }
 
-// checkProfileQuotas only warns where a quota was not read, because EKS then refuses the first write, and no harm is done.
+// checkProfileQuotas only warns where a quota was not read. At worst, EKS refuses the first write.
 func checkProfileQuotas(state State, profile *snapshot.Profile, notes *Notes) *Refuse {
 	mostLabels := 0
 	for _, selector := range profile.Selectors {
