@@ -200,7 +200,7 @@ func (c profileChange) deleteReplacementStep(state State) Step {
 
 func (c profileChange) untagStep() Step {
 	return Step{
-		Action:      action.UntagProfile{Name: c.replacement.Name, ARN: c.replacement.ARN, Tag: snapshot.RenamesTag},
+		Action: action.UntagProfile{Name: c.replacement.Name, ARN: c.replacement.ARN, Tag: snapshot.RenamesTag},
 		Description: "Restore each pod template, and remove the tag " + snapshot.RenamesTag +
 			" from " + c.replacement.Name + ".",
 	}
