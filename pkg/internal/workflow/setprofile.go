@@ -176,7 +176,12 @@ func (s SetProfile) begin(state State, original *snapshot.Profile) Phase {
 	progress.Findings = cmp.Or(progress.Findings, notes.Findings)
 	progress.Alternative = s.secondProfile(state, original)
 	create := change.createReplacementStep()
-	progress.Outline = slices.Concat([]Step{create}, progress.Outline, change.outlineAfterMove(state))
+	shown := create
+	if change.Rename {
+		// The plan is also printed as Terraform, which must not have the tag that the last step removes.
+		shown.Action = createProfileStep(change.final(state), "").Action
+	}
+	progress.Outline = slices.Concat([]Step{shown}, progress.Outline, change.outlineAfterMove(state))
 	progress.Steps, progress.Waits = []Step{create}, nil
 	return progress
 }

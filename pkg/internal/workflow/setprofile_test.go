@@ -105,3 +105,12 @@ func TestSetProfileDoesNotTrustActiveAfterADeletion(t *testing.T) {
 	verifying(deletion.Action)(&state)
 	wantPhase(t, c.Next(state), "", "apps to be deleted")
 }
+
+func TestSetProfileShowsARenamedProfileWithoutItsOwnTag(t *testing.T) {
+	state := stateOf(t, testProfile("apps", "1", "ACTIVE", "team: a"))
+	progress := SetProfile{Name: "apps", Rename: "a"}.Next(state).(Progress)
+	shown, created := progress.Outline[0].Action.(action.CreateProfile), progress.Steps[0].Action.(action.CreateProfile)
+	if len(shown.Tags) != 1 || shown.Tags["team"] != "a" || created.Tags[snapshot.RenamesTag] != "apps/1" {
+		t.Errorf("the plan has the tags %v, and the profile gets %v", shown.Tags, created.Tags)
+	}
+}
