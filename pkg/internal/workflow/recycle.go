@@ -105,7 +105,7 @@ func (c Recycle) pick(state State, all []*replicas, run recycleRun) ([]*replicas
 // isAbout reports whether a workload that has no old pod left is the command's to finish.
 func (c Recycle) isAbout(state State, r *replicas) bool {
 	switch {
-	case r.Template == nil:
+	case r.Template == nil || !c.profileMayMatch(state, r) && !hasBegun(state, r):
 		return false
 	case len(c.Query.Names) == 0:
 		return c.Query.Matches(r.Template.Labels) || slices.ContainsFunc(r.live, func(pod *corev1.Pod) bool {
@@ -113,6 +113,16 @@ func (c Recycle) isAbout(state State, r *replicas) bool {
 		}) || hasBegun(state, r)
 	}
 	return slices.Contains(c.Query.Names, r.Ref) || hasBegun(state, r)
+}
+
+// profileMayMatch goes by the selectors of --fargate-profile, because the new pods may be on another profile.
+func (c Recycle) profileMayMatch(state State, r *replicas) bool {
+	profile, presence := state.Profiles.Named(c.Profile)
+	return presence != snapshot.Found || slices.ContainsFunc(profile.Selectors, func(selector fargate.Selector) bool {
+		template := r.nextTemplate()
+		template.Labels = withProfileLabel(template.Labels, "")
+		return admission.WouldMatch(selector, template)
+	})
 }
 
 func (c Recycle) oldPodTest(state State, run recycleRun) (func(*corev1.Pod) bool, *Refuse) {

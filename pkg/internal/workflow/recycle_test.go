@@ -95,6 +95,16 @@ func TestRecycleResumes(t *testing.T) {
 	})
 }
 
+func TestRecycleFinishesOnlyTheWorkloadsOfItsProfile(t *testing.T) {
+	c := patchNotice
+	c.Profile = "apps"
+	moved := statefulSet("web", "tt", updatesOnEvict).annotated(snapshot.RolloutAnnotation, `{"evicts":true}`)
+	testProgress(t, []progressCase{
+		{"the profile matches it", c, with(moved), "Rollout", `rollout":null`},
+		{"it belongs to another run", c, with(moved, document(profileApps("ACTIVE", "other"))), "Done", "No pods"},
+	})
+}
+
 func TestRecycleWaitsForEachReplacement(t *testing.T) {
 	web := statefulSet("web", "nrr", updatesOnEvict).annotated(snapshot.RolloutAnnotation, `{"evicts":true}`)
 	state := stateOf(t, web)
