@@ -67,7 +67,7 @@ func (c Recycle) Next(state State) Phase {
 	progress := replacer.proceed(sorted, describeRecycle)
 	progress.Skipped = len(sorted.skipped) > 0
 	if c.needsAnchor() && run.anchor == nil && !state.DryRun {
-		progress.Steps = []Step{run.anchorStep(sorted.jobs()[0].replicas, workloads)}
+		progress.Steps = []Step{run.anchorStep(chooseAnchor(sorted.jobs()), workloads)}
 	}
 	return progress
 }

@@ -59,6 +59,12 @@ func (r recycleRun) expired(state State) bool {
 	return now.Sub(r.Started) > resumableFor
 }
 
+// chooseAnchor avoids the anchor of another run, which would then replace its new pods again.
+func chooseAnchor(jobs []job) *replicas {
+	isFree := func(j job) bool { return j.Meta.Annotations[snapshot.RecycleAnnotation] == "" }
+	return jobs[max(slices.IndexFunc(jobs, isFree), 0)].replicas
+}
+
 // anchorStep counts the pods of skipped workloads too, so that they are still reported at the end.
 func (r recycleRun) anchorStep(anchor *replicas, workloads []*replicas) Step {
 	for _, workload := range workloads {

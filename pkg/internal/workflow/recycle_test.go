@@ -130,6 +130,8 @@ func TestRecycleRemembersWhichPodsAreOld(t *testing.T) {
 	other := plain
 	other.Query.Selector = labels.SelectorFromSet(labels.Set{"app": "web"})
 	wantPhase(t, other.Next(stateOf(t, finished)), "Patch", "Replace 1 pod")
+	whole := Recycle{}
+	wantPhase(t, whole.Next(stateOf(t, finished, deployment("worker", "r", surges))), "Patch", "patch deployment/worker")
 
 	state = stateOf(t, finished)
 	state.Now = state.Now.Add(resumableFor + time.Hour)
