@@ -113,6 +113,12 @@ func TestRecycleWaitsForEachReplacement(t *testing.T) {
 	wantPhase(t, patchNotice.Next(state), "", "2 old pods left")
 }
 
+func TestRecycleCountsOldPodsBeforeTheControllerHasBegun(t *testing.T) {
+	web := deployment("web", "rr", surges).annotated(snapshot.RolloutAnnotation, "{}")
+	unseen := document(strings.Replace(web.String(), "uid: web,", "uid: web, generation: 2,", 1))
+	wantPhase(t, patchNotice.Next(stateOf(t, unseen)), "", "2 old pods left")
+}
+
 func TestRecycleRemembersWhichPodsAreOld(t *testing.T) {
 	plain := Recycle{Query: diagnose.Query{Namespace: "shop"}}
 	web := deployment("web", "r", surges)

@@ -181,7 +181,8 @@ func (p *replacer) mayJoin(next job, active []job, runsAlone sets.Set[v1.ObjectR
 
 func (p *replacer) awaitPods(j job) Awaited {
 	left := len(j.old)
-	if !j.way.Evicts {
+	// No pod is stale until the controller has seen the new template.
+	if !j.way.Evicts && j.observed() {
 		left = len(j.stale)
 	}
 	awaited := "the new pods of " + j.title()
