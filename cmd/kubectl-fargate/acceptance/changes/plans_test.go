@@ -56,7 +56,9 @@ func TestPlans(t *testing.T) {
 	lateProfile(l, "late", 2)
 	record(0, "retry -n late")
 	record(0, "retry -n missing")
-	l.Kubectl("delete", "deployment/agent", "-n", "late")
+	// These pods could land on either of the node groups below.
+	l.Kubectl("delete", "deployment/agent", "deployment/web", "-n", "late")
+	l.WaitReady("late", "", 0)
 
 	l.CreateProfile(lab.Profile{Name: "shop", Selectors: lab.Namespaces("shop")})
 	l.Apply(labtest.Deployment("shop", "web", 1, ""))
