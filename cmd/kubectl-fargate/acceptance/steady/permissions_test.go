@@ -62,6 +62,15 @@ var uses = []struct {
 		[]string{"", "workers team=ml:NoSchedule --force --dry-run=client", "workers team=ml:PreferNoSchedule --yes"},
 	},
 	{"fix-coredns", []string{"--no-aws --dry-run=server", "--move --create-profile --yes --timeout=30s"}},
+	{"recycle", []string{
+		"-A --outdated --dry-run=server", "-n typo", "-A --dry-run=server", "-n kinds --force --yes --timeout=1m",
+		"deploy/api -n shop --yes --timeout=10s",
+	}},
+	{"set-profile", []string{
+		"new --add-selector new --pod-execution-role arn:aws:iam::111122223333:role/other --dry-run=server",
+		"kinds --add-selector extra --force --yes --timeout=1m", "kinds --rename 0-kinds --force --yes --timeout=1m",
+		"shop --rename 0-shop --yes --timeout=10s",
+	}},
 }
 
 // grow adds what the shared scene lacks: every kind of owner and agent, and a pull that fails.
@@ -152,6 +161,13 @@ func prepare(l *lab.Lab, line string) {
 		l.Kubectl("label", "namespace", "aws-observability", "aws-observability-")
 	case strings.Contains(line, "/first"):
 		l.Kubectl("delete", "namespace", "aws-observability", "--timeout=1m")
+	case strings.Contains(line, "--timeout=1m"):
+		// set-profile would wait for the Jobs.
+		l.Kubectl("delete", "jobs", "--all", "-n", "kinds")
+		l.Set(func(s *lab.Settings) { s.Stalled = false })
+	case strings.Contains(line, "--timeout=10s"):
+		// A new pod that does not start makes the command look for the cause.
+		l.Set(func(s *lab.Settings) { s.Stalled = true })
 	case strings.Contains(line, "--move"):
 		l.DeleteProfile("system")
 		l.Kubectl(
@@ -254,9 +270,12 @@ func policyFor(calls []lab.Call) string {
 	for _, call := range calls {
 		service, _, _ := strings.Cut(call.Action, ":")
 		byService[service] = append(byService[service], `"`+call.Action+`"`)
-		// EKS checks this permission itself, so no call shows it.
+		// EKS checks these permissions itself, so no call shows them.
 		if call.Action == "eks:CreateFargateProfile" {
 			byService["iam"] = append(byService["iam"], `"iam:PassRole"`)
+			if strings.Contains(string(call.Body), `"tags"`) {
+				byService["eks"] = append(byService["eks"], `"eks:TagResource"`)
+			}
 		}
 	}
 	var lines []string
