@@ -148,7 +148,7 @@ func (c Recycle) oldPodTest(state State, run recycleRun) (func(*corev1.Pod) bool
 		return selected[pod] && fargate.Assigned(pod) && !isNew(state, pod) && isOutdated(pod) &&
 			(c.Profile == "" || onProfile(c.Profile)(pod)) &&
 			(c.CreatedBefore.IsZero() || created.Before(c.CreatedBefore)) &&
-			(run.anchor == nil || !created.After(run.Newest))
+			(!run.recorded || !created.After(run.Newest))
 	}, refusal
 }
 

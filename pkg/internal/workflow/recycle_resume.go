@@ -22,8 +22,8 @@ type recycleRun struct {
 	Started time.Time `json:"started"`
 
 	anchor *replicas
-	// resumed is set if an earlier run wrote the annotation.
-	resumed bool
+	// recorded is set if the run was read from the annotation, and resumed if an earlier run wrote that.
+	recorded, resumed bool
 }
 
 // resumableFor keeps a run that was given up long ago from sparing pods that the user now wants replaced.
@@ -39,15 +39,34 @@ func (c Recycle) findRun(state State, all []*replicas) recycleRun {
 	}
 	hash := sha256.Sum256([]byte(shell.JSON(flags)))
 	fresh := recycleRun{Command: fmt.Sprintf("%x", hash[:6]), Started: state.Now.UTC().Truncate(time.Second)}
-	for _, r := range all {
-		var run recycleRun
-		if readAnnotation(r.Workload, snapshot.RecycleAnnotation, &run) && c.needsAnchor() &&
-			run.Command == fresh.Command && !run.expired(state) {
-			run.anchor, run.resumed = r, state.Before == nil
-			return run
-		}
+	if !c.needsAnchor() {
+		return fresh
+	}
+	if run, found := fresh.recordedIn(state, all); found {
+		run.resumed = state.Before == nil
+		return run
+	}
+	if state.Before == nil {
+		return fresh
+	}
+	// Once the annotation is removed, the pods that the interrupted run created must still count as new.
+	if run, found := fresh.recordedIn(state, workloadsOf(state.Before)); found {
+		run.anchor = nil
+		return run
 	}
 	return fresh
+}
+
+// recordedIn looks for a run of the same command.
+func (r recycleRun) recordedIn(state State, workloads []*replicas) (_ recycleRun, found bool) {
+	for _, workload := range workloads {
+		run := recycleRun{anchor: workload, recorded: true}
+		if readAnnotation(workload.Workload, snapshot.RecycleAnnotation, &run) &&
+			run.Command == r.Command && !run.expired(state) {
+			return run, true
+		}
+	}
+	return recycleRun{}, false
 }
 
 // expired is only decided before the first write, so that a long run keeps its anchor.

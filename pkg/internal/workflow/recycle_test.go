@@ -133,6 +133,10 @@ func TestRecycleRemembersWhichPodsAreOld(t *testing.T) {
 	finished := web.annotated(snapshot.RecycleAnnotation, shell.JSON(run))
 	wantPhase(t, plain.Next(stateOf(t, finished)), "Patch", `recycle":null`)
 
+	state = stateOf(t, web)
+	state.Before = stateOf(t, finished).Snapshot
+	wantPhase(t, plain.Next(state), "Done", "")
+
 	other := plain
 	other.Query.Selector = labels.SelectorFromSet(labels.Set{"app": "web"})
 	wantPhase(t, other.Next(stateOf(t, finished)), "Patch", "Replace 1 pod")

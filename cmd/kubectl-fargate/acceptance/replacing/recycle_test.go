@@ -47,6 +47,7 @@ func TestRecycle(t *testing.T) {
 		"a rollout that cannot start stops the run":      recycleStops("shop-stuck-rollout", 1, allUnavailable),
 		"an evicted pod that cannot start stops the run": recycleStops("shop-stuck-eviction", 3, recreate),
 		"cut off after each write":                       recycleCutOff,
+		"a run that continues skips what is finished":    recycleContinues,
 		"cut off after each write with --created-before": recycleCutOffCreatedBefore,
 	} {
 		t.Run(name, func(t *testing.T) { part(t, l) })
@@ -265,6 +266,18 @@ func recycleCutOff(t *testing.T, l *lab.Lab) {
 	// After the very last write nothing tells the next run from a new request, which would replace every pod again.
 	unfinished := func() bool { return len(s.oldPods()) > 0 || s.drifted() }
 	s.wantRecycledAfter(s.cutOff(s.recycle(""), unfinished))
+}
+
+// recycleContinues lets the last run go on past its last write, which no run of recycleCutOff does.
+func recycleContinues(t *testing.T, l *lab.Lab) {
+	t.Parallel()
+	s := newScene(t, l, "shop-continued", eachWay...)
+	nextSecond()
+	line := s.recycle("--max-parallel=1")
+	s.cutOff(line, func() bool { return len(s.watch.soFar().created) < 2 })
+	s.run(0, line)
+	s.wantEnd()
+	s.wantReplaced(s.names()...)
 }
 
 func recycleCutOffCreatedBefore(t *testing.T, l *lab.Lab) {
