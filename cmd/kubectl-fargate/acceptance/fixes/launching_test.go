@@ -24,19 +24,22 @@ var launchingCases = []fixCase{
 		})
 		s.stalled(workload{})
 	}},
-	{id: "provisioning-stalled", alone: true, beforehand: replacementWorks, check: hasOnlyProfile("0-"), fault: func(s *scene) {
-		s.profile(lab.Profile{})
-		pod := s.stalled(workload{})
-		for _, message := range []string{
-			"Pod provisioning timed out (will retry) for pod: " + pod.Namespace + "/" + pod.Name,
-			"Misconfigured Fargate Profile: fargate profile " + s.namespace + " blocked for new launches due to: " +
-				"Pod execution role is not found in auth config or does not have all required permissions.",
-		} {
-			event := lab.FailedScheduling(&pod, message)
-			_, err := s.Client.CoreV1().Events(s.namespace).Create(s.t.Context(), event, metav1.CreateOptions{})
-			s.must(err)
-		}
-	}},
+	{
+		id: "provisioning-stalled", alone: true, beforehand: replacementWorks, check: hasOnlyProfile("0-"),
+		fault: func(s *scene) {
+			s.profile(lab.Profile{})
+			pod := s.stalled(workload{})
+			for _, message := range []string{
+				"Pod provisioning timed out (will retry) for pod: " + pod.Namespace + "/" + pod.Name,
+				"Misconfigured Fargate Profile: fargate profile " + s.namespace + " blocked for new launches due to: " +
+					"Pod execution role is not found in auth config or does not have all required permissions.",
+			} {
+				event := lab.FailedScheduling(&pod, message)
+				_, err := s.Client.CoreV1().Events(s.namespace).Create(s.t.Context(), event, metav1.CreateOptions{})
+				s.must(err)
+			}
+		},
+	},
 	{id: "quota-exceeded", alone: true, fault: func(s *scene) {
 		s.profile(lab.Profile{})
 		s.Set(func(settings *lab.Settings) { settings.VCPUQuota, settings.VCPUUsage = 30, 30 })

@@ -179,5 +179,6 @@ func (c *irsaChain) createRole() action.Fix {
 		create = create.With("--path", strings.TrimSuffix(path, name))
 	}
 	return action.Do("Create the role, and then attach the policies that the workload needs. If the role's name is "+
-		"wrong, correct the annotation "+fargate.RoleAnnotation+" instead, and replace the pods with recycle.", action.Write(create))
+		"wrong, correct the annotation "+fargate.RoleAnnotation+" instead, and replace the pods with recycle.",
+		action.Write(create))
 }
