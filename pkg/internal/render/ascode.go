@@ -37,19 +37,31 @@ func hclMap(values map[string]string) string {
 	return "{ " + strings.Join(pairs, ", ") + " }"
 }
 
+// resourceName is a profile's name as Terraform accepts it for a resource, which cannot start with a digit.
+func resourceName(profile string) string {
+	if strings.IndexAny(profile, "0123456789") == 0 {
+		return "profile_" + profile
+	}
+	return profile
+}
+
 func profileAsCode(profile action.CreateProfile) (terraform, eksctl string) {
 	terraform = fmt.Sprintf(`resource "aws_eks_fargate_profile" %s {
   cluster_name           = %s
-  fargate_profile_name   = %[1]s
-  pod_execution_role_arn = %[3]s
+  fargate_profile_name   = %s
+  pod_execution_role_arn = %s
   subnet_ids             = %s
-`, hcl(profile.Name), hcl(profile.Cluster), hcl(string(profile.Role)), shell.JSON(profile.Subnets))
+`, hcl(resourceName(profile.Name)), hcl(profile.Cluster), hcl(profile.Name), hcl(string(profile.Role)),
+		shell.JSON(profile.Subnets))
 	for _, selector := range profile.Selectors {
-		terraform += fmt.Sprintf("  selector {\n    namespace = %s\n    labels    = %s\n  }\n",
-			hcl(selector.Namespace), hclMap(selector.Labels))
+		terraform += "  selector {\n    namespace = " + hcl(selector.Namespace) + "\n"
+		if len(selector.Labels) > 0 {
+			terraform += "    labels    = " + hclMap(selector.Labels) + "\n"
+		}
+		terraform += "  }\n"
 	}
 	eksctl = fmt.Sprintf("fargateProfiles:\n- name: %s\n  podExecutionRoleARN: %s\n  subnets: %s\n  selectors: %s",
-		profile.Name, shell.JSON(profile.Role), shell.JSON(profile.Subnets), shell.JSON(profile.Selectors))
+		shell.JSON(profile.Name), shell.JSON(profile.Role), shell.JSON(profile.Subnets), shell.JSON(profile.Selectors))
 	if len(profile.Tags) > 0 {
 		terraform += "  tags = " + hclMap(profile.Tags) + "\n"
 		eksctl += "\n  tags: " + shell.JSON(profile.Tags)
