@@ -45,7 +45,7 @@ func (r *run) proceed(parent context.Context, progress Progress) (finished bool,
 		return false, r.applySteps(ctx, steps)
 	}
 	for _, wait := range waits {
-		if !r.announced.Has(wait.Key) {
+		if !wait.Brief && !r.announced.Has(wait.Key) {
 			r.announced.Insert(wait.Key)
 			r.UI.ShowWait(wait.For)
 		}

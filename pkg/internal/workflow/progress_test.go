@@ -32,7 +32,7 @@ func (p Progress) evicting(pod string) Progress {
 
 func (p Progress) awaiting(names ...string) Progress {
 	for _, name := range names {
-		p.Waits = append(p.Waits, Awaited{action.Key(name), name})
+		p.Waits = append(p.Waits, Awaited{Key: action.Key(name), For: name})
 	}
 	return p
 }

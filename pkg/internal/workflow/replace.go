@@ -159,7 +159,10 @@ func (p *replacer) proceed(sorted schedule, describe func(job) string) Progress 
 		}
 		active = append(active, j)
 		if awaited := p.notReadyToBegin(j); awaited != "" {
-			progress.Waits = append(progress.Waits, Awaited{action.KeyOf("Begin", p.move, j.title()), awaited})
+			progress.Waits = append(
+				progress.Waits,
+				Awaited{Key: action.KeyOf("Begin", p.move, j.title()), For: awaited, Brief: !j.observed()},
+			)
 		} else {
 			progress.Steps = append(progress.Steps, j.beginStep(j.way, p.move, p.state.Now))
 		}
@@ -189,7 +192,7 @@ func (p *replacer) awaitPods(j job) Awaited {
 	if left > 0 {
 		awaited += fmt.Sprintf(" (%s left)", text.Count(left, "old pod"))
 	}
-	return Awaited{action.KeyOf("Pods", p.move, j.title(), strconv.Itoa(left)), awaited}
+	return Awaited{Key: action.KeyOf("Pods", p.move, j.title(), strconv.Itoa(left)), For: awaited}
 }
 
 // continueWith gives the next step of a replacement that has begun, or none if it must wait.

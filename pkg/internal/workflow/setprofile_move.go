@@ -229,7 +229,7 @@ func awaitJobs(state State, jobs []*replicas, notes *Notes) []Awaited {
 	var titles []string
 	for _, r := range jobs {
 		if slices.ContainsFunc(r.old, func(pod *corev1.Pod) bool { return !isStuckJobPod(state, pod) }) {
-			waits = append(waits, Awaited{action.KeyOf("Job", r.title()), r.title() + " to finish"})
+			waits = append(waits, Awaited{Key: action.KeyOf("Job", r.title()), For: r.title() + " to finish"})
 			titles = append(titles, r.title())
 		}
 	}
@@ -261,7 +261,9 @@ func warnOfFinishedPods(state State, profile string, notes *Notes) {
 func (p *replacer) awaitEmpty(progress *Progress, move profileMove, all []*replicas) *Refuse {
 	for _, r := range all {
 		for _, pod := range podsWhere(r.terminating, onProfile(move.from.Name)) {
-			progress.Waits = []Awaited{{action.KeyOf("Stop", p.move), "the last pods of profile " + move.from.Name + " to stop"}}
+			progress.Waits = []Awaited{
+				{Key: action.KeyOf("Stop", p.move), For: "the last pods of profile " + move.from.Name + " to stop"},
+			}
 			if !p.replacesEvicted(r, pod) {
 				return nil
 			}

@@ -119,7 +119,7 @@ func hasDeleted(state State, profile *snapshot.Profile) bool {
 }
 
 func awaitedProfile(profile *snapshot.Profile, toDo string) Awaited {
-	return Awaited{action.KeyOf("Profile", profile.Identity(), toDo), "profile " + profile.Name + " to " + toDo}
+	return Awaited{Key: action.KeyOf("Profile", profile.Identity(), toDo), For: "profile " + profile.Name + " to " + toDo}
 }
 
 // awaitProfile is a wait after which the plan is made, or goes on.

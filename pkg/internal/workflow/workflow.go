@@ -149,6 +149,8 @@ type Awaited struct {
 	Key action.Key
 	// For completes "Waiting for".
 	For string
+	// Brief is set for a wait that normally ends within a second, and so is only mentioned if it times out.
+	Brief bool
 }
 
 // Step is one action of a plan. The action's Key identifies it.
