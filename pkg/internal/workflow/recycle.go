@@ -169,7 +169,7 @@ func (c Recycle) outdatedTest(state State) (func(*corev1.Pod) bool, *Refuse) {
 }
 
 func describeRecycle(j job) string {
-	if j.record != nil {
+	if j.record != nil && !j.hasSpentRecord() {
 		return fmt.Sprintf("Finish replacing the pods of %s: %s.", j.title(), j.way)
 	}
 	count := len(j.old)

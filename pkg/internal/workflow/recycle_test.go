@@ -84,14 +84,16 @@ func TestRecycleResumes(t *testing.T) {
 	rolling := func(pods, spec string) app {
 		return deployment("web", pods, spec).annotated(snapshot.RolloutAnnotation, record)
 	}
-	c := patchNotice
+	c, noneOld := patchNotice, patchNotice
+	noneOld.CreatedBefore = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
 	testProgress(t, []progressCase{
 		{"the lowest ordinal first", c, with(evicting("rrr")), "Evict", "pod/web-0"},
 		{"a pod that is not Ready first", c, with(evicting("rrn")), "Evict", "pod/web-2"},
 		{"never the only Ready pod", c, with(evicting("r")), "Rollout", `rollout":null`},
 		{"a rollout in progress", c, with(rolling("sr", borrowed)), "", "1 old pod left"},
-		{"the strategy is restored", c, with(rolling("rr", borrowed)), "Rollout", `"maxUnavailable":"100%"`},
-		{"unless its owner has changed it", c, with(rolling("rr", recreates)), "Rollout", `rollout":null}}}'`},
+		{"the strategy is restored", noneOld, with(rolling("rr", borrowed)), "Rollout", `"maxUnavailable":"100%"`},
+		{"unless its owner has changed it", noneOld, with(rolling("rr", recreates)), "Rollout", `rollout":null}}}'`},
+		{"a finished rollout has left old pods", c, with(rolling("r", allAtOnce)), "Rollout", "restartedAt"},
 	})
 }
 

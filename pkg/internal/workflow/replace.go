@@ -84,7 +84,7 @@ func (p *replacer) sort(workloads []*replicas) (schedule, *Refuse) {
 		switch {
 		case p.did(action.RolloutBegins, r.Ref) && !ended && (r.record == nil || r.pin != nil):
 			return sorted, undoneByOthers(r)
-		case r.record != nil && r.pin == nil:
+		case r.record != nil && r.pin == nil && (p.did(action.RolloutBegins, r.Ref) || !r.hasSpentRecord()):
 			if refusal := p.failedReplacement(r); refusal != nil {
 				return sorted, refusal
 			}
@@ -109,6 +109,12 @@ func (p *replacer) sort(workloads []*replicas) (schedule, *Refuse) {
 		}
 	}
 	return sorted, nil
+}
+
+// hasSpentRecord reports whether the recorded rollout is over, and has left pods that must be replaced.
+// kubectl rollout undo can bring back such a record, because a Deployment's ReplicaSets keep its annotations.
+func (r *replicas) hasSpentRecord() bool {
+	return !r.record.Evicts && r.observed() && len(r.stale) == 0 && len(r.old) > 0
 }
 
 // isLeftOver leaves out the pods that an earlier, interrupted run has replaced.

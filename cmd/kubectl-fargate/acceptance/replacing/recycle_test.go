@@ -48,6 +48,7 @@ func TestRecycle(t *testing.T) {
 		"an evicted pod that cannot start stops the run": recycleStops("shop-stuck-eviction", 3, recreate),
 		"cut off after each write":                       recycleCutOff,
 		"a run that continues skips what is finished":    recycleContinues,
+		"pods from a rollout undo are replaced":          recycleAfterUndo,
 		"cut off after each write with --created-before": recycleCutOffCreatedBefore,
 	} {
 		t.Run(name, func(t *testing.T) { part(t, l) })
@@ -194,6 +195,23 @@ func recycleFilters(t *testing.T, l *lab.Lab) {
 	s.runReadOnly(0, s.recycle("--created-before="+notice))
 	labtest.Contains(t, s.runReadOnly(2, s.recycle("--wait=false")), "--wait=false")
 	labtest.Contains(t, s.runReadOnly(2, s.recycle("deployment/absent")), "absent")
+}
+
+// recycleAfterUndo meets the annotations of an earlier run, which kubectl copies back from the ReplicaSet.
+func recycleAfterUndo(t *testing.T, l *lab.Lab) {
+	t.Parallel()
+	s := newScene(t, l, "shop-undo", workload{name: "web", replicas: 1, floor: 1})
+	s.run(0, s.recycle("--created-before="+nextSecond()))
+	for _, line := range []string{"set env deployment/web RELEASE=next", "rollout undo deployment/web"} {
+		s.kubectl(line)
+		s.kubectl("rollout status deployment/web")
+	}
+	s.waitReady()
+	s.watch = watchPods(t, s.l, s.namespace)
+
+	s.run(0, s.recycle("--created-before="+nextSecond()))
+	s.wantEnd()
+	s.wantReplaced("web")
 }
 
 // nextSecond waits for a time that is later than the creation time of every pod, which is only to the second.
