@@ -104,6 +104,7 @@ func (s SetProfile) emptying(state State, move profileMove) (Progress, *Refuse) 
 	}
 	if move.outbound && !state.Confirmed {
 		warnOfFinishedPods(state, move.from.Name, &progress.Notes)
+		move.warnOfUndo(sorted.jobs(), &progress.Notes)
 	}
 	if len(progress.Steps)+len(progress.Waits) == 0 {
 		return progress, replacer.awaitEmpty(&progress, move, all)
@@ -213,6 +214,15 @@ func (m profileMove) describe(j job) string {
 		return strings.Replace(line, " to profile ", ", by a label in its pod template, to profile ", 1)
 	}
 	return line
+}
+
+// warnOfUndo is for the revision that a pod template with the temporary label leaves in its workload's history.
+func (m profileMove) warnOfUndo(jobs []job, notes *Notes) {
+	replaced, _ := m.to.Replaces()
+	if !replaced.Rename && slices.ContainsFunc(jobs, func(j job) bool { return j.pin != nil && j.pin.label == m.to.Name }) {
+		notes.warn("After the change, do not run kubectl rollout undo on a moved workload without --to-revision. "+
+			"Its previous revision will name the deleted profile %s, so its pods could not start on Fargate.", m.to.Name)
+	}
 }
 
 // stuckAfter is when a Job's pod that has no node no longer holds up a change. It may be waiting for that change.

@@ -50,6 +50,7 @@ func TestSetProfileValidatesFirst(t *testing.T) {
 			"apps-tmp",
 		},
 		{"a second profile is simpler", add, with(web), "CreateProfile", "A second profile"},
+		{"the label stays in the history", add, with(web), "CreateProfile", "name the deleted profile apps-tmp"},
 		{"tags are kept", add, with(testProfile("apps", "1", "ACTIVE", `"aws:own": x, team: a`)), "CreateProfile",
 			`{"kubectl-fargate/replaces":"apps/1","team":"a"}`},
 		{"no free slot", add, with(quota(snapshot.ProfilesPerCluster, 1)), "Refuse", "2 Fargate profiles"},
