@@ -206,8 +206,11 @@ func linesOfSkips(skipped []skip) []string {
 	return lines
 }
 
-func (Recycle) summary(state State, sorted schedule) string {
+func (c Recycle) summary(state State, sorted schedule) string {
 	summary := "No pods to replace."
+	if c.Query.Namespace != "" {
+		summary = "No pods to replace in " + c.Query.Namespace + " namespace."
+	}
 	if replaced := countEnded(state); replaced > 0 {
 		summary = "Replaced the pods of " + text.Count(replaced, "workload") + "."
 	} else if len(sorted.skipped) > 0 {

@@ -103,7 +103,7 @@ func TestRecycleFinishesOnlyTheWorkloadsOfItsProfile(t *testing.T) {
 	moved := statefulSet("web", "tt", updatesOnEvict).annotated(snapshot.RolloutAnnotation, `{"evicts":true}`)
 	testProgress(t, []progressCase{
 		{"the profile matches it", c, with(moved), "Rollout", `rollout":null`},
-		{"it belongs to another run", c, with(moved, document(profileApps("ACTIVE", "other"))), "Done", "No pods"},
+		{"it belongs to another run", c, with(moved, document(profileApps("ACTIVE", "other"))), "Done", "in shop namespace"},
 	})
 }
 

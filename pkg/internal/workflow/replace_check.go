@@ -114,7 +114,7 @@ func (p *replacer) notReadyToBegin(j job) string {
 	case p.state.DryRun:
 		return ""
 	case !j.observed():
-		return "the controller of " + j.title() + " to see its latest change"
+		return "Kubernetes to update the status of " + j.title()
 	case j.destination == nil:
 		return ""
 	}
