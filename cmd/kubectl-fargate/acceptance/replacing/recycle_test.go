@@ -281,6 +281,7 @@ var eachWay = []workload{
 func recycleCutOff(t *testing.T, l *lab.Lab) {
 	t.Parallel()
 	s := newScene(t, l, "shop-cut", eachWay...)
+	nextSecond()
 	// After the very last write nothing tells the next run from a new request, which would replace every pod again.
 	unfinished := func() bool { return len(s.oldPods()) > 0 || s.drifted() }
 	s.wantRecycledAfter(s.cutOff(s.recycle(""), unfinished))
