@@ -164,6 +164,10 @@ func (p *replacer) warnOfRisks(jobs []job, notes *Notes) {
 	if len(jobs) == 0 {
 		return
 	}
+	if p.state.Profiles.Failed() {
+		notes.warn("Could not check that Fargate has a role, addresses and quota for the new pods (%s).",
+			p.state.GapOf(snapshot.Profiles).Failure)
+	}
 	var pods []*rules.Pod
 	var managed []string
 	for _, j := range jobs {

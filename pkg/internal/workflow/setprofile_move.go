@@ -219,7 +219,8 @@ func (m profileMove) describe(j job) string {
 // warnOfUndo is for the revision that a pod template with the temporary label leaves in its workload's history.
 func (m profileMove) warnOfUndo(jobs []job, notes *Notes) {
 	replaced, _ := m.to.Replaces()
-	if !replaced.Rename && slices.ContainsFunc(jobs, func(j job) bool { return j.pin != nil && j.pin.label == m.to.Name }) {
+	if !replaced.Rename &&
+		slices.ContainsFunc(jobs, func(j job) bool { return j.pin != nil && j.pin.label == m.to.Name }) {
 		notes.warn("After the change, do not run kubectl rollout undo on a moved workload without --to-revision. "+
 			"Its previous revision will name the deleted profile %s, so its pods could not start on Fargate.", m.to.Name)
 	}

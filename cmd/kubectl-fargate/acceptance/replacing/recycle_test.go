@@ -240,6 +240,11 @@ func recycleSkipsKnownFailure(t *testing.T, l *lab.Lab) {
 
 	labtest.Contains(t, s.runReadOnly(1, s.recycle("")), "web", "worker", "trust")
 	s.runReadOnly(1, s.recycle("--force"))
+
+	const notChecked = "Could not check that Fargate has a role"
+	labtest.Contains(t, s.runReadOnly(0, s.recycle("--dry-run=client --no-aws")), notChecked)
+	s.l.AWS.Inject(nil, lab.Deny())
+	labtest.Contains(t, s.runReadOnly(0, s.recycle("--dry-run=client")), notChecked)
 }
 
 // recycleStops has two workloads whose image has left its registry since their pods started.
