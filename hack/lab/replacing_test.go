@@ -106,7 +106,7 @@ func TestReplacing(t *testing.T) {
 		}
 	})
 
-	part("a profile has tags", "tags", func(t *testing.T, l *Lab, name string) {
+	part("a profile has tags", "tags", func(t *testing.T, l *Lab, _ string) {
 		eks := func(words, args string) {
 			t.Helper()
 			if got := l.Run("aws", strings.Fields("eks "+args)...).String(); !strings.Contains(got, words) {
