@@ -27,5 +27,5 @@ func IsOverdue(now time.Time, pod *rules.Pod) bool {
 func StillStarting(summary string) rules.Finding {
 	return Provisioning.Found("%s.", summary).
 		Because("the pod has been starting for less than three minutes, and no problem was found").
-		FixWith("Wait: most pods start within 90 seconds. Use --watch to follow their progress.")
+		FixWith("Wait: most pods start within 90 seconds. why-pending --watch follows their progress.")
 }
