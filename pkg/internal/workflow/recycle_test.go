@@ -22,7 +22,7 @@ var patchNotice = Recycle{
 
 func TestRecycleChoosesAWayThatKeepsTheFloor(t *testing.T) {
 	web := func(pods, spec string) app { return deployment("web", pods, spec) }
-	db := func(pods, spec string) app { return statefulSet("web", pods, spec) }
+	db := func(pods, spec string) app { return statefulSet(pods, spec) }
 	budget := func(spec string) document { return disruptionBudget("limit", "matchLabels: {app: web}", spec) }
 	second := disruptionBudget("second", "", "maxUnavailable: 1")
 	c, forced := patchNotice, patchNotice
@@ -76,7 +76,7 @@ func TestRecycleSchedulesWorkloads(t *testing.T) {
 
 func TestRecycleResumes(t *testing.T) {
 	evicting := func(pods string) app {
-		return statefulSet("web", pods, updatesOnEvict).annotated(snapshot.RolloutAnnotation, `{"evicts":true}`)
+		return statefulSet(pods, updatesOnEvict).annotated(snapshot.RolloutAnnotation, `{"evicts":true}`)
 	}
 	const record = `{"temporary":{"type":"RollingUpdate","rollingUpdate":{"maxSurge":1,"maxUnavailable":0}},` +
 		`"own":{"type":"RollingUpdate","rollingUpdate":{"maxSurge":0,"maxUnavailable":"100%"}}}`
@@ -100,7 +100,7 @@ func TestRecycleResumes(t *testing.T) {
 func TestRecycleFinishesOnlyTheWorkloadsOfItsProfile(t *testing.T) {
 	c := patchNotice
 	c.Profile = "apps"
-	moved := statefulSet("web", "tt", updatesOnEvict).annotated(snapshot.RolloutAnnotation, `{"evicts":true}`)
+	moved := statefulSet("tt", updatesOnEvict).annotated(snapshot.RolloutAnnotation, `{"evicts":true}`)
 	testProgress(t, []progressCase{
 		{"the profile matches it", c, with(moved), "Rollout", `rollout":null`},
 		{"it belongs to another run", c, with(moved, document(profileApps("ACTIVE", "other"))), "Done", "in shop namespace"},
@@ -108,7 +108,7 @@ func TestRecycleFinishesOnlyTheWorkloadsOfItsProfile(t *testing.T) {
 }
 
 func TestRecycleWaitsForEachReplacement(t *testing.T) {
-	web := statefulSet("web", "nrr", updatesOnEvict).annotated(snapshot.RolloutAnnotation, `{"evicts":true}`)
+	web := statefulSet("nrr", updatesOnEvict).annotated(snapshot.RolloutAnnotation, `{"evicts":true}`)
 	state := stateOf(t, web)
 	state.Before = stateOf(t, web).Snapshot
 	state.Before.Pods.All()[0].UID = "evicted"

@@ -30,8 +30,8 @@ const (
 func deployment(name, pods, spec string) app {
 	return app{name: name, kind: "Deployment", pods: pods, spec: spec}
 }
-func statefulSet(name, pods, spec string) app {
-	return app{name: name, kind: "StatefulSet", pods: pods, spec: spec}
+func statefulSet(pods, spec string) app {
+	return app{name: "web", kind: "StatefulSet", pods: pods, spec: spec}
 }
 
 func (a app) annotated(key, value string) app {
