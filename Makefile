@@ -5,6 +5,7 @@ PLATFORMS ?=
 RACE_PACKAGES ?= ./pkg/internal/source/live/... ./pkg/internal/source/kube/...
 TEST_FLAGS ?=
 BENCH_FLAGS ?=
+PLANS_FLAGS ?=
 
 # One set of flags everywhere, so that every target shares one build cache.
 export CGO_ENABLED := 0
@@ -16,7 +17,7 @@ WITH_TOOLS := tools="$$(go run ./hack/tools)" && export PATH="$(CURDIR)/bin:$$to
 # Nothing can listen on port 0, so a stray call to AWS fails on this host.
 OFFLINE := AWS_EC2_METADATA_DISABLED=true AWS_ENDPOINT_URL=http://127.0.0.1:0
 
-.PHONY: build demo tools test golden docs fmt lint race bench dist install release clean
+.PHONY: build demo tools test golden docs fmt lint race bench plans dist install release clean
 
 build:
 	$(PACKAGE) build
@@ -50,6 +51,9 @@ race:
 
 bench: tools build
 	go run ./hack/bench -binary "$(BINARY)" $(BENCH_FLAGS)
+
+plans: build
+	$(OFFLINE) go run ./hack/plans -binary "$(BINARY)" $(PLANS_FLAGS)
 
 dist install release:
 	$(PACKAGE) $@

@@ -41,7 +41,10 @@ var goPackages = []string{
 
 // Bin returns the directory that holds the programs. It exists only once all
 // of them are installed.
-func Bin() (string, error) {
+func Bin() (string, error) { return binFor(condaPackages, condaPrograms, goPackages) }
+
+// binFor gives each set of packages and programs a directory of its own.
+func binFor(condaPackages, condaPrograms, goPackages []string) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
@@ -80,7 +83,7 @@ func Install(ctx context.Context, progress io.Writer) (string, error) {
 		return "", err
 	}
 	return bin, buildOnce(bin, func(staging string) error {
-		if err := installConda(ctx, filepath.Dir(bin), staging, progress); err != nil {
+		if err := installConda(ctx, staging, condaPackages, condaPrograms, progress); err != nil {
 			return err
 		}
 		return installGo(ctx, staging, progress)
@@ -122,17 +125,19 @@ func buildOnce(bin string, fill func(staging string) error) (err error) {
 	return os.Rename(staging, bin)
 }
 
-func installConda(ctx context.Context, root, bin string, progress io.Writer) error {
+// installConda installs the packages into env, beside bin, and links the programs into bin.
+func installConda(ctx context.Context, bin string, packages, programs []string, progress io.Writer) error {
+	root := filepath.Dir(bin)
 	conda, err := findConda(ctx, micromambaRelease, root)
 	if err != nil {
 		return err
 	}
 	prefix := filepath.Join(root, "env")
 	args := []string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge"}
-	if err := run(exec.CommandContext(ctx, conda, append(args, condaPackages...)...), progress); err != nil {
+	if err := run(exec.CommandContext(ctx, conda, append(args, packages...)...), progress); err != nil {
 		return err
 	}
-	for _, name := range condaPrograms {
+	for _, name := range programs {
 		target := filepath.Join(prefix, "bin", name)
 		if !exists(target) {
 			return fmt.Errorf("no conda package provided %s", name)

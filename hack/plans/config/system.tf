@@ -1,0 +1,11 @@
+resource "aws_eks_fargate_profile" "system" {
+  count                  = var.system_profile ? 1 : 0
+  fargate_profile_name   = "system"
+  cluster_name           = module.cluster.name
+  pod_execution_role_arn = module.cluster.pod_execution_role
+  subnet_ids             = module.network.private_subnets
+
+  selector {
+    namespace = "kube-system"
+  }
+}
