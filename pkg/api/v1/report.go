@@ -38,13 +38,27 @@ type Report struct {
 	// Areas is set by doctor.
 	Areas []Area `json:"areas,omitempty"`
 	Items []Item `json:"items"`
+	// Fixed is set by check, for a Terraform plan.
+	Fixed []Fixed `json:"fixed,omitempty"`
 	Footer
 }
+
+// Fixed is a finding that holds today, and will not after a Terraform plan is applied.
+type Fixed struct {
+	Object  ObjectReference `json:"object"`
+	ID      FindingID       `json:"id"`
+	Summary string          `json:"summary"`
+}
+
+// KindResource is the kind of an object that is a Terraform resource. Its name is the resource's address.
+const KindResource = "Resource"
 
 // Item is one object and its findings. The root cause comes first.
 type Item struct {
 	Object ObjectReference  `json:"object"`
 	Owner  *ObjectReference `json:"owner,omitempty"`
+	// Cluster is set for a Terraform plan, which can have several.
+	Cluster string `json:"cluster,omitempty"`
 	// Created is when a live pod was created.
 	Created *time.Time `json:"created,omitempty"`
 	// Location is where check read the object.

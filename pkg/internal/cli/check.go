@@ -30,20 +30,26 @@ func (a *app) check() *cobra.Command {
 	f := &checkFlags{}
 	cmd := &cobra.Command{
 		Use:   "check (-f FILE | -k DIR | [TYPE/NAME]...)",
-		Short: "Check whether workloads will run on Fargate",
+		Short: "Check manifests or a Terraform plan before you apply them",
 		Long: templates.LongDesc(`
 			Check whether workloads will run on Fargate, and show the pod size that each will get. With -f or
 			-k, no cluster or network is needed. Without them, the workloads in the cluster are checked, which
 			shows what could move to Fargate.
 
 			To see which profile matches each workload, use --live or --from, or include an eksctl ClusterConfig
-			in the files.`),
+			in the files.
+
+			A file can also be a Terraform or OpenTofu plan in JSON. Only what the plan introduces is reported.
+			With --live or --from, that includes the pods that it would delete.`),
 		Example: templates.Examples(`
 			# Check a chart before installing it
 			helm template api ./chart | kubectl fargate check -f - -n orders
 
 			# Check a folder against the cluster's profiles
 			kubectl fargate check -R -f deploy/ --live
+
+			# Check a Terraform plan before applying it
+			terraform show -json tfplan | kubectl fargate check -f - --live
 
 			# See which workloads in the cluster could move to Fargate
 			kubectl fargate check -A`),
@@ -90,7 +96,14 @@ func (f *checkFlags) run(ctx context.Context, a *app, args []string) error {
 	if f.inputs.given() {
 		var read []*manifest.File
 		read, unparsed = f.inputs.read(a)
-		if unparsed == nil && !slices.ContainsFunc(read, hasObject) {
+		plans, read, notPlans := takePlans(read, files.Named(f.inputs.names, read))
+		unparsed = errors.Join(unparsed, notPlans)
+		switch {
+		case len(plans) > 0:
+			return f.runPlans(ctx, c, plans, read, unparsed)
+		case notPlans != nil && len(read) == 0:
+			return unparsed
+		case unparsed == nil && !slices.ContainsFunc(read, hasObject):
 			return f.inputs.noObjectError()
 		}
 		f.inputs.warnOfSkipped(a, read)
@@ -120,17 +133,20 @@ func (f *checkFlags) run(ctx context.Context, a *app, args []string) error {
 		a.warn("No workload was found" + where(query.Namespace) + ", so no pod was checked.")
 	}
 	err = show(ctx, c, &f.reportFlags, report, view{
-		header:  report.Header,
-		details: report.Details,
-		table:   true,
-		namespaces: slices.ContainsFunc(
-			report.Items,
-			func(item v1.Item) bool { return item.Object.Namespace != report.Items[0].Object.Namespace },
-		),
-		text:    func(page *render.Page) { page.Check(report) },
-		special: func(out io.Writer) error { return render.SARIF(out, report.Report, unparsed == nil) },
+		header:     report.Header,
+		details:    report.Details,
+		table:      true,
+		namespaces: spansNamespaces(report),
+		text:       func(page *render.Page) { page.Check(report) },
+		special:    func(out io.Writer) error { return render.SARIF(out, report.Report, unparsed == nil) },
 	})
 	return cmp.Or(errors.Join(err, unparsed), f.verdict(findingsOf(report), report.Gaps))
+}
+
+func spansNamespaces(report *diagnose.Report) bool {
+	return slices.ContainsFunc(report.Items, func(item v1.Item) bool {
+		return item.Object.Namespace != report.Items[0].Object.Namespace
+	})
 }
 
 // ownWorkloads collects the cluster's workloads. Profiles are read only with --live, because a workload that no

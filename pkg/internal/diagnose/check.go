@@ -11,6 +11,7 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules/advice"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules/matching"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules/planned"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules/unsupported"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 )
@@ -23,11 +24,14 @@ type CheckOptions struct {
 	Namespace string
 	// RequireFargate makes it an error when a workload, other than a DaemonSet, would not run on Fargate.
 	RequireFargate bool
+	// AfterPlan is set if the snapshot is the result of a Terraform plan. CheckPlan judges its launches, and no fix
+	// may change AWS behind Terraform's back.
+	AfterPlan bool
 }
 
 // Check judges workloads before they run on Fargate.
 func (e *Engine) Check(bundle *manifest.Bundle, options CheckOptions) *Report {
-	e.onlyFailuresAreGaps = true
+	e.onlyFailuresAreGaps, e.afterPlan = true, options.AfterPlan
 	subjects := make([]*rules.Pod, len(bundle.Workloads))
 	for i, workload := range bundle.Workloads {
 		file := ""
@@ -54,6 +58,13 @@ func (e *Engine) Check(bundle *manifest.Bundle, options CheckOptions) *Report {
 	for i, pod := range subjects {
 		e.seenFrom(bundle, bundle.Workloads[i].Source, func() { checked[i] = e.checkWorkload(pod) })
 		lists[i] = &checked[i].findings
+	}
+	if options.AfterPlan {
+		for i, list := range lists {
+			for j, finding := range *list {
+				(*list)[j] = planned.AsEditOfMatching(finding, subjects[i], nil)
+			}
+		}
 	}
 	e.planProfiles(lists...)
 
@@ -147,7 +158,7 @@ func (e *Engine) checkWorkload(pod *rules.Pod) checkedWorkload {
 
 // checkLaunch judges whether Fargate could start a node for the workload, if IAM or the VPC was read.
 func (e *Engine) checkLaunch(pod *rules.Pod) result {
-	if !e.Snapshot.Roles.Attempted() && !e.Snapshot.RouteTables.Attempted() {
+	if e.afterPlan || !e.Snapshot.Roles.Attempted() && !e.Snapshot.RouteTables.Attempted() {
 		return result{}
 	}
 	launch := e.launchOf(pod)

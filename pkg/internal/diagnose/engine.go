@@ -49,6 +49,7 @@ type Engine struct {
 	recent     []recentLaunch
 	// onlyFailuresAreGaps is for check, where a source that the user did not ask for is not a gap.
 	onlyFailuresAreGaps bool
+	afterPlan           bool
 }
 
 func (e *Engine) fetch(sources []snapshot.Source) {

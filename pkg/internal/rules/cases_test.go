@@ -22,6 +22,7 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/source/files"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/source/files/filestest"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/source/terraform"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output of the cases, and docs/findings.md")
@@ -29,12 +30,13 @@ var update = flag.Bool("update", false, "rewrite the expected output of the case
 // A findingCase is two sections of STAGE/testdata/ID.txtar:
 //
 //	-- what the case shows --
-//	# run: why-pending, why, why KIND NAMESPACE/NAME, doctor, check, check --require-fargate or top
+//	# run: why-pending, why, why KIND NAMESPACE/NAME, doctor, check, check --require-fargate, top or plan
 //	# want: the IDs of all findings, in order
 //	YAML documents, laid over the healthy cluster of filestest/healthy.yaml
 //	-- output --
 //	the findings in full, written by -update
 //
+// With "run: plan", the last document is a Terraform plan, which is applied to that cluster.
 // In want, "?" after an ID marks a finding that is only likely, and "~" one with another severity than its usual one.
 // A case whose want lacks the file's ID is a near miss.
 type findingCase struct {
@@ -114,6 +116,10 @@ func (c findingCase) diagnose(t *testing.T, snap *snapshot.Snapshot) ([]v1.Item,
 		}
 		bundle := manifest.Collect(snap, []*manifest.File{file}, "default")
 		report = engine.Check(bundle, diagnose.CheckOptions{Manifests: true, RequireFargate: c.command != "check"})
+	case "plan":
+		plan := c.plan(t).Clusters(snap)[0]
+		engine.Snapshot = plan.After
+		report = engine.CheckPlan(plan, nil)
 	case "top":
 		usage := engine.Usage(pods, diagnose.ByPod, cost.Overrides{})
 		var items []v1.Item
@@ -125,6 +131,19 @@ func (c findingCase) diagnose(t *testing.T, snap *snapshot.Snapshot) ([]v1.Item,
 		report = engine.Why(c.named(t, snap))
 	}
 	return report.Items, report.Details
+}
+
+func (c findingCase) plan(t *testing.T) *terraform.Plan {
+	t.Helper()
+	file, err := manifest.Parse("in.yaml", []byte(c.input))
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := terraform.Read(file.Documents[len(file.Documents)-1].JSON)
+	if plan == nil {
+		t.Fatalf("the last document is not a plan: %v %v", err, file.Errors())
+	}
+	return plan
 }
 
 func (c findingCase) run(t *testing.T, snap *snapshot.Snapshot) []v1.Finding {

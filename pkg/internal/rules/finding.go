@@ -26,6 +26,9 @@ type Finding struct {
 	SharedSummary string
 	// BlockedSubnets has, for each fault of a network finding, the subnets that it affects.
 	BlockedSubnets [][]string
+	// BlockedPaths and Culprits are set for a network finding: what it stops, and the IDs of the resources at fault.
+	BlockedPaths []BlockedPath
+	Culprits     []string
 	// Object is set by rules that check many objects.
 	Object v1.ObjectReference
 	// Field is the path of the field at fault: in the pod, or in Object if that is set.
@@ -33,6 +36,9 @@ type Finding struct {
 	// InWorkload is set when Field is a path in the pod's workload, not in the pod.
 	InWorkload bool
 }
+
+// BlockedPath is the network path from a subnet to something that pods need.
+type BlockedPath struct{ Subnet, Need string }
 
 // Cause identifies what is wrong, whichever object it affects.
 type Cause struct {

@@ -69,6 +69,9 @@ func (c Command) WithOutputOf(other Command) Command {
 	return c
 }
 
+// UsesAWS reports whether the command is one of the AWS CLI or of eksctl.
+func (c Command) UsesAWS() bool { return c.tool == aws || c.tool == eksctl }
+
 // Args is the program and its arguments, unquoted, followed by those of a command that supplies an argument.
 func (c Command) Args() []string {
 	args := slices.Concat(programs[c.tool], c.args)

@@ -41,12 +41,10 @@ func (l StatedList[T]) Known() bool { return l != nil }
 // VPC is a virtual private cloud.
 type VPC struct {
 	global
-	ID           string `json:"VpcId"`
-	CIDR         string `json:"CidrBlock"`
-	DHCPOptions  string `json:"DhcpOptionsId"`
-	Associations []struct {
-		CIDR string `json:"CidrBlock"`
-	} `json:"CidrBlockAssociationSet,omitempty"`
+	ID           string            `json:"VpcId"`
+	CIDR         string            `json:"CidrBlock"`
+	DHCPOptions  string            `json:"DhcpOptionsId"`
+	Associations []CIDRAssociation `json:"CidrBlockAssociationSet,omitempty"`
 }
 
 // GetName implements Fact.
@@ -77,10 +75,8 @@ type DHCPOptions struct {
 
 // DHCPOption is one option of a set, such as domain-name.
 type DHCPOption struct {
-	Key    string `json:"Key"`
-	Values []struct {
-		Value string `json:"Value"`
-	} `json:"Values"`
+	Key    string      `json:"Key"`
+	Values []DHCPValue `json:"Values"`
 }
 
 // GetName implements Fact.
@@ -148,15 +144,13 @@ type Route struct {
 // NATGateway is a NAT gateway. A regional one has a route table of its own, and no subnet.
 type NATGateway struct {
 	global
-	ID           string `json:"NatGatewayId"`
-	VPC          string `json:"VpcId"`
-	Subnet       string `json:"SubnetId,omitempty"`
-	State        string `json:"State"`
-	RouteTable   string `json:"RouteTableId,omitempty"`
-	Connectivity string `json:"ConnectivityType,omitempty"`
-	Addresses    []struct {
-		PublicIP string `json:"PublicIp,omitempty"`
-	} `json:"NatGatewayAddresses"`
+	ID           string       `json:"NatGatewayId"`
+	VPC          string       `json:"VpcId"`
+	Subnet       string       `json:"SubnetId,omitempty"`
+	State        string       `json:"State"`
+	RouteTable   string       `json:"RouteTableId,omitempty"`
+	Connectivity string       `json:"ConnectivityType,omitempty"`
+	Addresses    []NATAddress `json:"NatGatewayAddresses"`
 }
 
 // GetName implements Fact.
@@ -210,19 +204,15 @@ func (g *SecurityGroup) GetName() string { return g.ID }
 
 // Permission is one rule of a security group.
 type Permission struct {
-	Protocol string `json:"IpProtocol"`
-	From     int    `json:"FromPort,omitempty"`
-	To       int    `json:"ToPort,omitempty"`
-	Ranges   []struct {
-		CIDR string `json:"CidrIp"`
-	} `json:"IpRanges,omitempty"`
-	IPv6Ranges []struct {
-		CIDR string `json:"CidrIpv6"`
-	} `json:"Ipv6Ranges,omitempty"`
-	Groups      []GroupID `json:"UserIdGroupPairs,omitempty"`
-	PrefixLists []struct {
-		ID string `json:"PrefixListId"`
-	} `json:"PrefixListIds,omitempty"`
+	Protocol    string         `json:"IpProtocol"`
+	From        int            `json:"FromPort,omitempty"`
+	To          int            `json:"ToPort,omitempty"`
+	Ranges      []IPRange      `json:"IpRanges,omitempty"`
+	IPv6Ranges  []IPv6Range    `json:"Ipv6Ranges,omitempty"`
+	Groups      []GroupID      `json:"UserIdGroupPairs,omitempty"`
+	PrefixLists []PrefixListID `json:"PrefixListIds,omitempty"`
+	// UnknownPeer is set for a rule in a Terraform plan whose other end is not known until apply.
+	UnknownPeer bool `json:"-"`
 }
 
 // NetworkACL is an ordered, stateless filter around subnets.
@@ -230,9 +220,7 @@ type NetworkACL struct {
 	global
 	ID           string               `json:"NetworkAclId"`
 	Entries      StatedList[ACLEntry] `json:"Entries,omitzero"`
-	Associations []struct {
-		Subnet string `json:"SubnetId"`
-	} `json:"Associations"`
+	Associations []ACLAssociation     `json:"Associations"`
 }
 
 // GetName implements Fact.
@@ -240,15 +228,12 @@ func (a *NetworkACL) GetName() string { return a.ID }
 
 // ACLEntry is one rule of a NetworkACL.
 type ACLEntry struct {
-	Number   int    `json:"RuleNumber"`
-	Egress   *bool  `json:"Egress,omitempty"`
-	Action   string `json:"RuleAction"`
-	Protocol string `json:"Protocol"`
-	CIDR     string `json:"CidrBlock,omitempty"`
-	Ports    *struct {
-		From int `json:"From"`
-		To   int `json:"To"`
-	} `json:"PortRange,omitempty"`
+	Number   int        `json:"RuleNumber"`
+	Egress   *bool      `json:"Egress,omitempty"`
+	Action   string     `json:"RuleAction"`
+	Protocol string     `json:"Protocol"`
+	CIDR     string     `json:"CidrBlock,omitempty"`
+	Ports    *PortRange `json:"PortRange,omitempty"`
 }
 
 // Interface is a network interface, which tells an EC2 node's security groups.
@@ -265,3 +250,44 @@ type Interface struct {
 
 // GetName implements Fact.
 func (i *Interface) GetName() string { return i.ID }
+
+// CIDRAssociation is an address range of a VPC.
+type CIDRAssociation = struct {
+	CIDR string `json:"CidrBlock"`
+}
+
+// DHCPValue is one value of a DHCPOption.
+type DHCPValue = struct {
+	Value string `json:"Value"`
+}
+
+// NATAddress is an address of a NAT gateway.
+type NATAddress = struct {
+	PublicIP string `json:"PublicIp,omitempty"`
+}
+
+// IPRange is an IPv4 peer of a Permission.
+type IPRange = struct {
+	CIDR string `json:"CidrIp"`
+}
+
+// IPv6Range is an IPv6 peer of a Permission.
+type IPv6Range = struct {
+	CIDR string `json:"CidrIpv6"`
+}
+
+// PrefixListID is a peer of a Permission that stands for several ranges.
+type PrefixListID = struct {
+	ID string `json:"PrefixListId"`
+}
+
+// ACLAssociation gives a subnet its NetworkACL.
+type ACLAssociation = struct {
+	Subnet string `json:"SubnetId"`
+}
+
+// PortRange is the ports of an ACLEntry.
+type PortRange = struct {
+	From int `json:"From"`
+	To   int `json:"To"`
+}

@@ -126,6 +126,14 @@ func (w *Workload) Pod() *corev1.Pod {
 	return pod
 }
 
+// Finished reports whether the workload is a Job that will create no more pods.
+func (w *Workload) Finished() bool {
+	job, isJob := w.Object.(*batchv1.Job)
+	return isJob && slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
+		return (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) && c.Status == corev1.ConditionTrue
+	})
+}
+
 // Field turns a pod's field path into the workload's.
 func (w *Workload) Field(podField string) string {
 	return strings.Trim(w.TemplatePath+"."+podField, ".")

@@ -98,11 +98,23 @@ func (t *tracer) cross(subnet string, dir direction, other peer, traffic Traffic
 	case answer == snapshot.Undecided:
 		t.undecided("network ACL %s, which allows only part of %s", acl.ID, what)
 	case answer == snapshot.No && rule == lastRule:
-		t.block(Block{Cause: ACL, Why: fmt.Sprintf("network ACL %s has no rule that allows %s", acl.ID, what),
-			Fix: t.aclFix(acl, dir, other, traffic, rule)})
+		t.block(
+			Block{
+				Cause:    ACL,
+				Culprits: []string{acl.ID, subnet},
+				Why:      fmt.Sprintf("network ACL %s has no rule that allows %s", acl.ID, what),
+				Fix:      t.aclFix(acl, dir, other, traffic, rule),
+			},
+		)
 	case answer == snapshot.No:
-		t.block(Block{Cause: ACL, Why: fmt.Sprintf("rule %d of network ACL %s denies %s", rule, acl.ID, what),
-			Fix: t.aclFix(acl, dir, other, traffic, rule)})
+		t.block(
+			Block{
+				Cause:    ACL,
+				Culprits: []string{acl.ID, subnet},
+				Why:      fmt.Sprintf("rule %d of network ACL %s denies %s", rule, acl.ID, what),
+				Fix:      t.aclFix(acl, dir, other, traffic, rule),
+			},
+		)
 	}
 }
 

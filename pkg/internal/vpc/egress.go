@@ -48,6 +48,7 @@ func (t *tracer) toInternet(arrive func(*tracer, *snapshot.NATGateway)) {
 			return
 		}
 		block.Cause = NoEgress
+		block.Culprits = append(block.Culprits, targetOf(route), table.ID, t.Subnet)
 		block.Likely = block.Likely || likely
 		if block.Fix.Summary == "" {
 			block.Fix = t.egressFix(table, route)
@@ -127,7 +128,7 @@ func (t *tracer) throughNAT(nat *snapshot.NATGateway) (Block, bool) {
 	switch {
 	case targetOf(onward) == "" || isBlackhole(onward) || onward.NAT == nat.ID:
 		block := deadEnd("NAT gateway %s is in %s, which has no route to an internet gateway", nat.ID, nat.Subnet)
-		block.Likely = likely
+		block.Likely, block.Culprits = likely, []string{targetOf(onward), table.ID, nat.Subnet}
 		return block, true
 	case !toInternetGateway(onward):
 		t.undecided("%s, behind NAT gateway %s", nameOf(onward), nat.ID)

@@ -55,6 +55,9 @@ func groupsAllow(
 				(!traffic.isProtocol(rule.Protocol) || rule.From > traffic.From || rule.To < traffic.To) {
 				continue
 			}
+			if rule.UnknownPeer {
+				undecidedWhy = "a rule in security group " + id + " whose other end is not known until apply"
+			}
 			for _, named := range rule.Groups {
 				if slices.Contains(other.groups, named.ID) {
 					return snapshot.Yes, ""
@@ -148,7 +151,7 @@ func (t *tracer) groupsStop(ids []string, dir direction, other peer, traffic Tra
 func (t *tracer) leave(to peer, traffic Traffic, likely bool) {
 	if t.groupsStop(t.pods.groups, outbound, to, traffic) {
 		t.block(Block{
-			Cause: Group, Likely: likely,
+			Cause: Group, Likely: likely, Culprits: t.pods.groups,
 			Why: fmt.Sprintf("their %s has no outbound rule for %s to %s", groupNames(t.pods.groups), traffic, to.name),
 			Fix: action.Do(fmt.Sprintf("Allow outbound %s in security group %s.", traffic, t.pods.groups[0]),
 				allowRule(t.pods.groups[0], outbound, to, traffic)),
@@ -165,6 +168,7 @@ func (t *tracer) enter(to peer, block Block) {
 	if len(t.pods.groups) > 0 {
 		from = t.pods.groups
 	}
+	block.Culprits = slices.Concat(block.Culprits, to.groups)
 	block.Why += fmt.Sprintf("%s of %s does not allow %s from %s", groupNames(to.groups), to.name, https, text.List(from))
 	block.Fix = action.Do(
 		fmt.Sprintf("Allow inbound %s from the pods in security group %s.", https, to.groups[0]),

@@ -69,6 +69,8 @@ type Block struct {
 	Cause Cause
 	// Why names the resource at fault. The text is the same for every path that it blocks.
 	Why string
+	// Culprits is the IDs of the resources that a change could have caused the block in, the closest first.
+	Culprits []string
 	// Hops is the path up to the resource at fault.
 	Hops []string
 	Fix  action.Fix
@@ -166,6 +168,9 @@ func (t *tracer) hop(format string, words ...any) {
 
 func (t *tracer) block(block Block) {
 	block.Hops = slices.Clone(t.Hops)
+	if block.Cause == BrokenDNS {
+		block.Culprits = []string{t.resolver().options, t.subnet.VPC}
+	}
 	// Security groups and the cluster belong to the cluster's account. The rest of a shared VPC belongs to its owner.
 	if t.isShared() && slices.Contains([]Cause{NoEgress, EndpointMissing, BrokenDNS, ACL}, block.Cause) {
 		block.Hops = append(block.Hops, fmt.Sprintf("account %s owns %s, and shares it", t.subnet.Owner, t.Subnet))

@@ -94,7 +94,7 @@ func (t *tracer) toInterface(endpoint *snapshot.Endpoint) {
 	t.hop("private DNS sends %s to VPC endpoint %s, so NAT is not used", endpoint.Service, endpoint.ID)
 	to := t.inSubnets("VPC endpoint "+endpoint.ID, snapshot.GroupIDs(endpoint.Groups), endpoint.Subnets...)
 	t.withinVPC(to)
-	t.enter(to, Block{Cause: EndpointBlocked, Likely: !t.DHCPOptions.Read()})
+	t.enter(to, Block{Cause: EndpointBlocked, Culprits: []string{endpoint.ID}, Likely: !t.DHCPOptions.Read()})
 	t.checkPolicy(endpoint)
 }
 
@@ -151,6 +151,10 @@ func (t *tracer) byPublicName(endpoints []*snapshot.Endpoint) {
 	}
 	t.hop("route table %s has no route to the internet, so the subnet relies on VPC endpoints", table.ID)
 	block := t.missingEndpoint(table, endpoints)
+	block.Culprits = []string{serviceName(t.Need, t.Target.Region), table.ID, t.Subnet}
+	for _, endpoint := range endpoints {
+		block.Culprits = append(block.Culprits, endpoint.ID)
+	}
 	block.Cause, block.Likely = EndpointMissing, block.Likely || likely || sampled
 	t.block(block)
 }
@@ -176,8 +180,8 @@ func (t *tracer) toControlPlane() {
 	}
 	t.hop("the cluster endpoint resolves to a public address")
 	if t.reliesOnEndpoints() && !access.Private {
-		_, likely := t.table()
-		t.block(Block{Cause: APIAccess, Likely: likely, Fix: t.accessFix(nil),
+		table, likely := t.table()
+		t.block(Block{Cause: APIAccess, Culprits: []string{t.cluster.Name, table.ID}, Likely: likely, Fix: t.accessFix(nil),
 			Why: "private endpoint access is disabled, and there is no NAT route to its public address"})
 		return
 	}
@@ -200,7 +204,7 @@ func (t *tracer) toControlPlane() {
 			strings.Join(access.PublicCIDRs, ", "), text.List(refused), nat.ID)
 		switch {
 		case outcome.answer() == snapshot.No && len(t.Undecided) == 0:
-			t.block(Block{Cause: APIAccess, Why: why, Fix: t.accessFix(refused)})
+			t.block(Block{Cause: APIAccess, Culprits: []string{t.cluster.Name, nat.ID}, Why: why, Fix: t.accessFix(refused)})
 		case outcome.stopped:
 			t.undecided("%s", why)
 		case !outcome.passed && len(access.PublicCIDRs) > 0 && !slices.Contains(access.PublicCIDRs, everywhere.String()):

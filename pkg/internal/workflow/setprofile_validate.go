@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
@@ -171,7 +170,7 @@ func (s SetProfile) checkMatching(state State, engine *diagnose.Engine, final *s
 	after := before.Without(s.Name).With(final)
 	var started, stopped, stranded []string
 	for _, workload := range state.WorkloadsFrom(snapshot.WorkloadSources, "") {
-		if isFinishedJob(workload) {
+		if workload.Finished() {
 			continue
 		}
 		title, template := snapshot.Title(workload.Ref), admission.OfWorkload(workload)
@@ -209,11 +208,4 @@ func (s SetProfile) checkMatching(state State, engine *diagnose.Engine, final *s
 			text.Some(stranded, mostNamed))
 	}
 	return nil
-}
-
-func isFinishedJob(workload *snapshot.Workload) bool {
-	job, isJob := workload.Object.(*batchv1.Job)
-	return isJob && slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
-		return (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) && c.Status == corev1.ConditionTrue
-	})
 }

@@ -74,7 +74,7 @@ var Areas = []Area{
 	{Name: "Network", Profiles: rules.LaunchRules{&launching.NetworkRule}},
 	{
 		Name:     "Capacity",
-		Profiles: rules.LaunchRules{&launching.SubnetFullRule, &subnetLowRule},
+		Profiles: AddressRules,
 		Cluster:  rules.FleetRules{&quotaLowRule, &finishedPodsRule},
 	},
 	{
@@ -97,3 +97,11 @@ var Areas = []Area{
 	{Name: "Running pods", Also: FailingPods},
 	{Name: "Traffic", Also: InboundTraffic},
 }
+
+// Infrastructure is the rules about the whole cluster whose result a Terraform plan can change.
+var Infrastructure = rules.FleetRules{
+	&profileOverlapRule, &matching.ProfileLimitRule, &crossNodeDNSRule, &loggingDeniedRule, &loggingEndpointRule,
+}
+
+// AddressRules is the rules about the free IP addresses of a profile's subnets.
+var AddressRules = rules.LaunchRules{&launching.SubnetFullRule, &subnetLowRule}

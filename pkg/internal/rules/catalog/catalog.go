@@ -9,6 +9,7 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules/advice"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules/launching"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules/matching"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules/planned"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules/running"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules/startup"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules/unsupported"
@@ -53,6 +54,7 @@ func Chapters() []Chapter {
 		advice.CoverageRule.Kinds,
 		kindsOf(advice.Savings...),
 	))
+	add("A Terraform plan would cause an outage", kindsOf(planned.Rules...))
 	return chapters
 }
 

@@ -118,6 +118,8 @@ func reportUndecidedPaths(p *rules.Pass, paths []vpc.Path) {
 // blockedBy merges the blocks of one kind, on all paths, into one finding. It returns false if there are none.
 func blockedBy(kind rules.Kind, paths []vpc.Path, allSubnets []string) (rules.Finding, bool) {
 	var blocks []vpc.Block
+	var blocked []rules.BlockedPath
+	var culprits []string
 	var subnets, destinations, reasons []string
 	subnetsByReason := map[string][]string{}
 	proved := false
@@ -129,6 +131,8 @@ func blockedBy(kind rules.Kind, paths []vpc.Path, allSubnets []string) (rules.Fi
 				continue
 			}
 			blocks = append(blocks, block)
+			blocked = append(blocked, rules.BlockedPath{Subnet: path.Subnet, Need: path.Need.Name})
+			culprits = rules.AppendNew(culprits, block.Culprits...)
 			subnets = rules.AppendNew(subnets, path.Subnet)
 			destinations = rules.AppendNew(destinations, path.Need.Name)
 			reasons = rules.AppendNew(reasons, block.Why)
@@ -151,6 +155,7 @@ func blockedBy(kind rules.Kind, paths []vpc.Path, allSubnets []string) (rules.Fi
 		LikelyIf(!proved || onlySTS || onlyRegistries || onlySomeSubnets).
 		Because(blocks[0].Hops...).
 		Because(reasons...)
+	finding.BlockedPaths, finding.Culprits = blocked, culprits
 	for _, reason := range reasons {
 		finding.BlockedSubnets = append(finding.BlockedSubnets, subnetsByReason[reason])
 	}

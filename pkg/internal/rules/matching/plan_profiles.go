@@ -43,7 +43,7 @@ type ProfilePlan struct {
 
 // ProfilePlanRule fills in a ProfilePlan, and reports profile-limit if the profiles do not fit in the quota.
 var ProfilePlanRule = rules.Rule[*ProfilePlan]{
-	Kinds: rules.Kinds(profileLimit),
+	Kinds: rules.Kinds(ProfileLimit),
 	Optional: append(
 		rules.Sources(snapshot.Profiles, snapshot.EKSQuotas, snapshot.Roles, snapshot.Nodegroups),
 		rules.ProfileSettingsSources...),

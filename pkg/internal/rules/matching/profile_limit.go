@@ -8,17 +8,18 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
 )
 
+// ProfileLimit is the kind for the quotas on profiles.
 // A cluster may have 10 Fargate profiles, with 5 selectors each, unless AWS has raised those quotas. A profile cannot
 // be changed, so even a small change needs a free slot for its replacement.
 //
 // Source: https://docs.aws.amazon.com/general/latest/gr/eks.html#limits_eks
-var profileLimit = rules.Warning("profile-limit",
+var ProfileLimit = rules.Warning("profile-limit",
 	"The cluster has no room for the Fargate profiles that it needs. An error if the account's quota was read. "+
 		"`doctor` warns when no slot is free.")
 
 // ProfileLimitRule warns of a cluster that has no free slot for a profile.
 var ProfileLimitRule = rules.Rule[*rules.Fleet]{
-	Kinds:    rules.Kinds(profileLimit),
+	Kinds:    rules.Kinds(ProfileLimit),
 	Optional: rules.Sources(snapshot.Profiles, snapshot.EKSQuotas),
 	Applies:  func(fleet *rules.Fleet) bool { return fleet.Profiles >= snapshot.ProfilesPerCluster.Default },
 	Check:    checkProfileLimit,
@@ -39,7 +40,7 @@ func checkProfileLimit(p *rules.Pass, fleet *rules.Fleet) {
 func noRoomFor(p *rules.Pass, added int) (rules.Finding, bool) {
 	existing := len(p.Profiles.All())
 	limit, read := p.LimitOf(snapshot.ProfilesPerCluster)
-	finding := profileLimit.
+	finding := ProfileLimit.
 		Found("the fix needs %s, but the quota has no room.", text.Count(added, "new Fargate profile")).
 		Because("the cluster has " + text.Count(existing, "profile"))
 	if read {

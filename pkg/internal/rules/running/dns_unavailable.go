@@ -13,11 +13,12 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
 )
 
+// DNSUnavailable is the kind for a cluster whose pods cannot look up names.
 // With no Ready CoreDNS pod, every lookup through the cluster's DNS Service fails. The finding replaces the crashes and
 // failed probes that this causes, and has the fix of CoreDNS's own cause.
 // Source: https://github.com/PrefectHQ/prefect/issues/3882
 // Inferred: EKS Auto Mode serves DNS on each of its own nodes, so without CoreDNS its Fargate pods have no DNS.
-var dnsUnavailable = rules.Error("dns-unavailable",
+var DNSUnavailable = rules.Error("dns-unavailable",
 	"No CoreDNS pod is Ready, or there is none. The fix is the fix for CoreDNS's own problem.")
 
 // DNS is the subject of DNSRule.
@@ -30,7 +31,7 @@ type DNS struct {
 
 // DNSRule reports dns-unavailable.
 var DNSRule = rules.Rule[*DNS]{
-	Kinds:  rules.Kinds(dnsUnavailable),
+	Kinds:  rules.Kinds(DNSUnavailable),
 	Inputs: rules.Sources(snapshot.DNSPods, snapshot.CoreDNS),
 	Check:  checkDNS,
 }
@@ -40,7 +41,7 @@ func checkDNS(p *rules.Pass, dns *DNS) {
 	if !p.DNSPods.Read() || slices.ContainsFunc(pods, fargate.Ready) {
 		return
 	}
-	finding := dnsUnavailable.Found("no CoreDNS pod is Ready, so pods cannot look up names.").On(rules.CoreDNSRef)
+	finding := DNSUnavailable.Found("no CoreDNS pod is Ready, so pods cannot look up names.").On(rules.CoreDNSRef)
 	deployment, presence := p.CoreDNS.Only()
 	switch {
 	case dns.Cause != nil && dns.CauseIsReported:
@@ -59,7 +60,7 @@ func checkDNS(p *rules.Pass, dns *DNS) {
 			FixWith("Scale CoreDNS up, unless another DNS server has replaced it.", scaleUp))
 	case presence == snapshot.Absent && p.DNSPods.Extent == snapshot.Whole:
 		install := shell.AWS("eks", "create-addon", "--cluster-name", p.ClusterName(), "--addon-name", "coredns")
-		p.Report(dnsUnavailable.Found("the cluster has no CoreDNS, so Fargate pods cannot look up names.").
+		p.Report(DNSUnavailable.Found("the cluster has no CoreDNS, so Fargate pods cannot look up names.").
 			On(rules.CoreDNSRef).
 			LikelyIf(true).
 			Because("there is no Deployment kube-system/coredns, and no pod in kube-system has the label k8s-app=kube-dns").

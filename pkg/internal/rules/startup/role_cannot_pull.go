@@ -13,14 +13,15 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 )
 
+// RoleCannotPull is the kind for a role that lacks the permissions to pull.
 // Fargate pulls images from ECR with the profile's pod execution role, so that role needs the ECR pull permissions.
 // Source: https://docs.aws.amazon.com/AmazonECR/latest/userguide/ECR_on_EKS.html
-var roleCannotPull = rules.Error("role-cannot-pull",
+var RoleCannotPull = rules.Error("role-cannot-pull",
 	"An image cannot be pulled from ECR, and the pod execution role lacks the IAM permissions to pull it. "+
 		"`doctor` warns about such a role before a pull fails.")
 
 var roleCannotPullRule = rules.Rule[*rules.Pod]{
-	Kinds:    rules.Kinds(roleCannotPull),
+	Kinds:    rules.Kinds(RoleCannotPull),
 	Inputs:   append(rules.Sources(snapshot.Profiles), iam.Sources...),
 	Optional: iam.OptionalSources,
 	Applies:  mayLackPullPermissions,
@@ -29,7 +30,7 @@ var roleCannotPullRule = rules.Rule[*rules.Pod]{
 
 // PullPermissionsRule warns about a pod execution role that cannot pull from ECR, before any pull has failed.
 var PullPermissionsRule = rules.Rule[*rules.Launch]{
-	Kinds:    rules.Kinds(roleCannotPull),
+	Kinds:    rules.Kinds(RoleCannotPull),
 	Inputs:   iam.Sources,
 	Optional: iam.OptionalSources,
 	Applies:  (*rules.Launch).HasRole,
@@ -93,7 +94,7 @@ func cannotPull(p *rules.Pass, role snapshot.ARN, repository string) (rules.Find
 			action.Inspect(shell.AWS("iam", "list-role-policies", "--role-name", role.Name())))
 	}
 	// A repository's own policy can allow every action except the one that gets the token.
-	return roleCannotPull.Found("pod execution role %s lacks the IAM permissions to pull images from ECR.", role.Name()).
+	return RoleCannotPull.Found("pod execution role %s lacks the IAM permissions to pull images from ECR.", role.Name()).
 		Because(verdict.Why).
 		LikelyIf(lacking[0].Action != iam.TokenAction).
 		FixedBy(fix), true

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/manifest"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/source/terraform"
 )
 
 // Read parses files, the YAML and JSON files of folders, and "-" for stdin. It goes
@@ -108,6 +109,9 @@ func readOne(name string, stdin io.Reader) (*manifest.File, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if terraform.IsBinaryPlan(data) {
+		return nil, fmt.Errorf("%s: %w", name, terraform.ErrBinaryPlan)
 	}
 	return manifest.Parse(name, data)
 }

@@ -1,0 +1,138 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules/advice"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules/planned"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+)
+
+// PlanSources is what check reads from a cluster, beside CheckSources, before it applies a plan to it.
+func PlanSources() []snapshot.Source {
+	return slices.Concat(DoctorSources(), rules.Sources(snapshot.EKSQuotas, snapshot.FargateRoles, snapshot.Interfaces))
+}
+
+// planCheck is one run of the rules before and after a plan. The embedded engine has the snapshot after it.
+type planCheck struct {
+	*Engine
+	before *Engine
+	plan   *snapshot.Plan
+	// found is the findings so far, each with its object.
+	found []rules.Finding
+	fixed []v1.Fixed
+}
+
+// CheckPlan reports what a Terraform plan introduces, and lists what it fixes. The engine's snapshot is plan.After.
+// The workloads in redefined are left out, because manifests that come with the plan replace them.
+func (e *Engine) CheckPlan(plan *snapshot.Plan, redefined sets.Set[v1.ObjectReference]) *Report {
+	e.onlyFailuresAreGaps = true
+	c := &planCheck{Engine: e, plan: plan, before: &Engine{Snapshot: plan.Before, Strict: e.Strict}}
+	if len(plan.Changes) > 0 {
+		e.leaveOpen(plan.Gaps...)
+		c.found = run(e, "", plan, planned.Rules...).Findings
+	}
+	if len(plan.Changes) > 0 && !plan.Deletes {
+		workloads := c.workloads(redefined)
+		c.checkLaunches(workloads)
+		c.checkWorkloads(workloads)
+		c.checkCluster()
+	}
+
+	found := items{list: []v1.Item{}}
+	type objectCause struct {
+		object v1.ObjectReference
+		cause  rules.Cause
+	}
+	published := sets.New[objectCause]()
+	for _, finding := range c.found {
+		if key := (objectCause{finding.Object, finding.Cause}); !published.Has(key) {
+			published.Insert(key)
+			findings := e.publish(affected{object: finding.Object}, []rules.Finding{finding}, e.metasAt(finding.Object), nil)
+			found.add(v1.Item{Object: finding.Object, Verdict: v1.VerdictNotWorkload, Findings: findings})
+		}
+	}
+	return e.finishReport(&v1.Report{Items: found.list, Fixed: c.fixed})
+}
+
+// mostChanges is how many changed resources the evidence of one finding names.
+const mostChanges = 4
+
+// blame reports a finding on the first resource that changes one of the parts, or else on a fallback.
+func (c *planCheck) blame(finding rules.Finding, fallback v1.ObjectReference, parts ...snapshot.Part) {
+	changes := c.changesOf(parts...)
+	finding.Object = fallback
+	if len(changes) > 0 {
+		finding.Object = planned.ResourceRef(changes[0].Address)
+	}
+	for _, change := range changes[:min(len(changes), mostChanges)] {
+		finding = finding.Because(planned.Describe(change))
+	}
+	c.found = append(c.found, planned.AsEdit(finding))
+}
+
+// changesOf puts deletions first, since what is taken away is the likelier cause.
+func (c *planCheck) changesOf(parts ...snapshot.Part) []snapshot.Change {
+	var changes []snapshot.Change
+	seen := sets.New[snapshot.Change]()
+	for _, part := range parts {
+		for _, change := range c.plan.Changes[part] {
+			if !seen.Has(change) {
+				seen.Insert(change)
+				changes = append(changes, change)
+			}
+		}
+	}
+	rank := map[snapshot.Verb]int{snapshot.Deletes: -1}
+	slices.SortStableFunc(changes, func(a, b snapshot.Change) int { return cmp.Compare(rank[a.Verb], rank[b.Verb]) })
+	return changes
+}
+
+func (c *planCheck) noteFixed(object v1.ObjectReference, finding rules.Finding) {
+	if finding.Severity != v1.SeverityInfo {
+		c.fixed = append(c.fixed, v1.Fixed{Object: object, ID: finding.ID, Summary: c.reportForm(finding).Summary})
+	}
+}
+
+// checkCluster compares doctor's rules about the cluster as a whole.
+func (c *planCheck) checkCluster() {
+	findingsOf := func(e *Engine) (findings []rules.Finding, known sets.Set[FindingOf]) {
+		snap := e.Snapshot
+		_, logging := snap.LoggingConfig.Only()
+		fleet := &rules.Fleet{
+			Mixed: len(snap.OtherNodes.All()) > 0, Logging: logging == snapshot.Found, Profiles: len(snap.Profiles.All()),
+		}
+		findings, known = run(e, "", fleet, advice.Infrastructure...).Findings, sets.New[FindingOf]()
+		for _, finding := range findings {
+			known.Insert(FindingOf{finding.Object, finding.ID})
+		}
+		return findings, known
+	}
+	_, old := findingsOf(c.before)
+	findings, _ := findingsOf(c.Engine)
+	cluster := v1.ObjectReference{Kind: "Cluster", Name: c.Snapshot.Target.ClusterName}
+	for _, finding := range findings {
+		isReported := slices.ContainsFunc(
+			c.found,
+			func(other rules.Finding) bool { return other.ID == finding.ID && finding.Object.Name == "" },
+		)
+		if old.Has(FindingOf{finding.Object, finding.ID}) || isReported {
+			continue
+		}
+		var parts []snapshot.Part
+		if profile, presence := c.Snapshot.Profiles.Named(finding.Object.Name); presence == snapshot.Found &&
+			finding.Object == rules.ProfileRef(profile) {
+			parts = append(parts, profilePart(profile.Name))
+		}
+		c.blame(finding, cmp.Or(finding.Object, cluster), parts...)
+	}
+}
+
+func profilePart(name string) snapshot.Part {
+	return snapshot.Part{Kind: snapshot.ProfilePart, ID: name}
+}
