@@ -42,6 +42,7 @@ const (
 	why        command = "why"
 	doctor     command = "doctor"
 	top        command = "top"
+	checkPlan  command = "check"
 )
 
 var (
@@ -65,6 +66,7 @@ func allCases() []fixCase {
 		routingCases,
 		irsaCases,
 		unfinishedCases,
+		plannedCases,
 	)
 }
 

@@ -107,6 +107,9 @@ func (s *scene) diagnose(commands []command, alone bool) map[command][]v1.Findin
 		if command != doctor {
 			args = append(args, "-n", s.namespace)
 		}
+		if command == checkPlan {
+			args = append(args, "--live", "-f", s.planFile())
+		}
 		if command == top {
 			for _, row := range labtest.JSON[v1.Usage](s.t, s.Lab, args...).Items {
 				findings[command] = append(findings[command], row.Findings...)
