@@ -22,7 +22,7 @@ var patchNotice = Recycle{
 
 func TestRecycleChoosesAWayThatKeepsTheFloor(t *testing.T) {
 	web := func(pods, spec string) app { return deployment("web", pods, spec) }
-	db := func(pods, spec string) app { return statefulSet(pods, spec) }
+	db := statefulSet
 	budget := func(spec string) document { return disruptionBudget("limit", "matchLabels: {app: web}", spec) }
 	second := disruptionBudget("second", "", "maxUnavailable: 1")
 	c, forced := patchNotice, patchNotice

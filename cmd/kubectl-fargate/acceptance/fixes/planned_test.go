@@ -34,8 +34,10 @@ func (s *scene) planFile() string {
 		actions, before = "no-op", values(s.namespace, "billing")
 	}
 	path := filepath.Join(s.t.TempDir(), "plan.json")
-	s.must(os.WriteFile(path, fmt.Appendf(nil, `{format_version: "1.2", resource_changes: [{address: aws_eks_fargate_profile.a,
+	s.must(
+		os.WriteFile(path, fmt.Appendf(nil, `{format_version: "1.2", resource_changes: [{address: aws_eks_fargate_profile.a,
   type: aws_eks_fargate_profile, name: a, change: {actions: [%s], before: %s, after: %s}}]}`,
-		actions, before, values(s.namespace, "billing")), 0o600))
+			actions, before, values(s.namespace, "billing")), 0o600),
+	)
 	return path
 }

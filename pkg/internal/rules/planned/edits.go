@@ -57,8 +57,9 @@ func AsEdit(finding rules.Finding) rules.Finding {
 func AsEditOfMatching(finding rules.Finding, pod *rules.Pod, lost *snapshot.Profile) rules.Finding {
 	needsProfile := finding.NeedsProfile != nil
 	finding.NeedsProfile = nil
-	switch isAboutMatching := slices.ContainsFunc(matching.TemplateRule.Kinds, func(kind rules.Kind) bool { return kind.ID == finding.ID }); {
-	case lost != nil && isAboutMatching:
+	isOwnKind := func(kind rules.Kind) bool { return kind.ID == finding.ID }
+	switch {
+	case lost != nil && slices.ContainsFunc(matching.TemplateRule.Kinds, isOwnKind):
 		return finding.FixWith(fmt.Sprintf("Keep profile %s as it is, or first add an aws_eks_fargate_profile with %s.",
 			lost.Name, describeSelector(pod)))
 	case needsProfile:

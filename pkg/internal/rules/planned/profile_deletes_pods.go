@@ -81,7 +81,8 @@ func keepPodsRunning(plan *snapshot.Plan, change snapshot.ProfileChange) action.
 			"To stop managing the profile without deleting it, use a removed block with destroy = false.")
 	}
 	flags, onlyAdds, known := setProfileFlags(plan, change)
-	summary := "Make the change with kubectl fargate set-profile first, which moves the pods without an outage. Then plan again."
+	summary := "Make the change with kubectl fargate set-profile first, which moves the pods without an outage. " +
+		"Then plan again."
 	if onlyAdds {
 		summary = "Undo the change, and put the new selector in a second aws_eks_fargate_profile. " +
 			"Or make the change with set-profile first, which moves the pods without an outage, and then plan again."

@@ -29,7 +29,8 @@ func checkPublicSubnets(p *rules.Pass, plan *snapshot.Plan) {
 		if len(public) == 0 || change.SubnetsUncertain && len(public) < len(change.After.Subnets) {
 			continue
 		}
-		finding := PublicSubnet.Found("EKS will refuse to create profile %s, because it has a public subnet.", change.After.Name).
+		finding := PublicSubnet.
+			Found("EKS will refuse to create profile %s, because it has a public subnet.", change.After.Name).
 			On(ResourceRef(change.Address)).
 			Because(text.Named("subnet", public) + text.Choose(len(public), " has", " have") + " a route to an internet gateway")
 		if change.Before != nil {

@@ -104,6 +104,10 @@ func (d *draft) cluster(e edit) {
 	if isNew {
 		d.startCluster(e, &cluster)
 	}
+	if !e.at("name").known() {
+		// The ARN has the name in it, but is not marked as sensitive along with the name.
+		cluster.ARN = ""
+	}
 	store(e, d.clusters, d.clusterName, cluster)
 }
 
@@ -161,7 +165,7 @@ func (d *draft) profile(e edit) {
 		Status: snapshot.Status(cmp.Or(e.at("status").text(), string(snapshot.Active))),
 		Role:   snapshot.ARN(knownOrEmpty(e.one(aRoleARN, "pod_execution_role_arn"))),
 	}
-	if name != "" {
+	if name != "" && !e.at("cluster_name").isSensitive() {
 		profile.ARN = snapshot.ARN(e.at("arn").text())
 		if cluster := d.clusters[d.clusterName].ARN; profile.ARN == "" && cluster != "" {
 			profile.ARN = snapshot.ARN(strings.Replace(string(cluster), ":cluster/", ":fargateprofile/", 1) + "/" + name + "/*")

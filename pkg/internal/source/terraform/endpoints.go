@@ -20,7 +20,8 @@ func itself(id string) string { return id }
 
 func (d *draft) seedEndpoints() {
 	d.endpointsByID = byName(&d.base.Endpoints)
-	d.endpointSubnets, d.endpointTables, d.endpointGroups = newMembers[string](), newMembers[string](), newMembers[string]()
+	d.endpointSubnets, d.endpointTables = newMembers[string](), newMembers[string]()
+	d.endpointGroups = newMembers[string]()
 	for id, endpoint := range d.endpointsByID {
 		d.endpointSubnets.seed(id, append([]string{}, endpoint.Subnets...), itself)
 		d.endpointTables.seed(id, append([]string{}, endpoint.RouteTables...), itself)

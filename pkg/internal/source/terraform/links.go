@@ -181,7 +181,7 @@ func (i instance) many(wanted target, path ...string) link {
 	if all {
 		return link{known, true}
 	}
-	if !found.known() && !found.comesAfterApply() {
+	if found.isSensitive() {
 		return link{}
 	}
 	referents := i.plan.config.referentsOf(i.resource, path...)

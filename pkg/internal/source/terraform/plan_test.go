@@ -146,9 +146,11 @@ func TestPlansAgainstACluster(t *testing.T) {
 			"network_acl_id: acl-a, rule_number: 10, egress: true, protocol: '-1', rule_action: deny, cidr_block: 0.0.0.0/0",
 		)}, "network-acl on aws_network_acl_rule.deny"},
 		{"DNS hostnames are turned off", "", []string{
-			update("aws_vpc.a", "id: vpc-1, enable_dns_support: true", "enable_dns_hostnames: true", "enable_dns_hostnames: false"),
+			update("aws_vpc.a", "id: vpc-1, enable_dns_support: true",
+				"enable_dns_hostnames: true", "enable_dns_hostnames: false"),
 		}, "vpc-dns on aws_vpc.a"},
-		{"the role is deleted", "", []string{remove("aws_iam_role.pods", "name: pods")}, "role-untrusted on aws_iam_role.pods"},
+		{"the role is deleted", "", []string{remove("aws_iam_role.pods", "name: pods")},
+			"role-untrusted on aws_iam_role.pods"},
 		{"the pull policy is detached", "", []string{remove("aws_iam_role_policy_attachment.pull", pullPolicy)},
 			"role-cannot-pull on aws_iam_role_policy_attachment.pull"},
 		{"aws-auth loses the role", "", []string{
@@ -156,10 +158,12 @@ func TestPlansAgainstACluster(t *testing.T) {
 		}, "role-unmapped on kubernetes_config_map_v1_data.auth"},
 		{"aws-auth is not known yet", "", []string{change("kubernetes_config_map_v1_data.auth", "update",
 			"before: {"+awsAuth+", data: {mapRoles: x}}, after: {"+awsAuth+"}, after_unknown: {data: true}")}, ""},
-		{"a profile pulls a workload that cannot run", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: vpn, namespace: net},
-  spec: {template: {spec: {hostNetwork: true, containers: [{name: a, resources: {requests: {cpu: 1, memory: 1Gi}}}]}}}}`,
-			[]string{create("aws_eks_fargate_profile.net", "cluster_name: test, fargate_profile_name: net, subnet_ids: [subnet-a], "+
-				"pod_execution_role_arn: 'arn:aws:iam::111122223333:role/elsewhere', selector: [{namespace: net}]")},
+		{"a profile pulls a workload that cannot run", `{apiVersion: apps/v1, kind: Deployment,
+  metadata: {name: vpn, namespace: net}, spec: {template: {spec: {hostNetwork: true,
+    containers: [{name: a, resources: {requests: {cpu: 1, memory: 1Gi}}}]}}}}`,
+			[]string{create("aws_eks_fargate_profile.net",
+				"cluster_name: test, fargate_profile_name: net, subnet_ids: [subnet-a], "+
+					"pod_execution_role_arn: 'arn:aws:iam::111122223333:role/elsewhere', selector: [{namespace: net}]")},
 			"host-network on vpn"},
 		{"the CoreDNS add-on is deleted", "", []string{
 			keep("aws_eks_cluster.a", "name: test"), remove("aws_eks_addon.dns", "cluster_name: test, addon_name: coredns"),

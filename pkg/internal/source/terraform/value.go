@@ -77,6 +77,8 @@ func (v value) known() bool {
 
 func (v value) comesAfterApply() bool { return v.tree == afterApply }
 
+func (v value) isSensitive() bool { return v.tree == sensitive }
+
 // text is empty for a value that is null or not known.
 func (v value) text() string {
 	switch scalar := v.tree.(type) {
