@@ -70,6 +70,7 @@ func newPlan(read *document) *Plan {
 	}
 	// The state also has data sources, and the resources that -target leaves out.
 	plan.addState(read.PriorState.Values.Root, seen)
+	plan.dropUnmarkedSecrets(read.Variables, read.Config)
 	slices.SortStableFunc(plan.resources, func(a, b *resource) int {
 		return int(handlers[a.kind].order) - int(handlers[b.kind].order)
 	})
