@@ -25,7 +25,9 @@ func letTofuCreateCluster(t lab.TB, l *lab.Lab) {
 		l.Query("ec2:AuthorizeSecurityGroupIngress",
 			"GroupId="+group, "IpPermissions.1.IpProtocol=-1", "IpPermissions.1.Groups.1.GroupId="+group)
 		config.ClusterSecurityGroup = group
-		l.Set(func(s *lab.Settings) { s.VPCConfig, s.AuthenticationMode = config, input.AccessConfig.AuthenticationMode })
+		l.Set(func(s *lab.Settings) {
+			s.VPCConfig, s.AuthenticationMode = config, input.AccessConfig.AuthenticationMode
+		})
 		_, err := fmt.Fprintf(w, `{"cluster": {"name": %q}}`, lab.ClusterName)
 		must(t, err)
 	})
