@@ -17,9 +17,9 @@ import (
 var edits = map[v1.FindingID]string{
 	"no-egress": "Give the route table of each of the profile's subnets an aws_route for 0.0.0.0/0 to a NAT gateway " +
 		"in a public subnet. Or add an aws_vpc_endpoint for each of sts, ecr.api, ecr.dkr and s3.",
-	"endpoint-missing": "Give the subnets an aws_vpc_endpoint for each of sts, ecr.api and ecr.dkr, with " +
-		"private_dns_enabled = true, and a Gateway endpoint for s3 with their route tables. Or give them a route " +
-		"to a NAT gateway.",
+	"endpoint-missing": "Keep or add an aws_route for 0.0.0.0/0 to a NAT gateway. Or give the subnets an " +
+		"aws_vpc_endpoint for each of sts, ecr.api and ecr.dkr, with private_dns_enabled = true, and a Gateway " +
+		"endpoint for s3 with their route tables.",
 	"endpoint-blocked": "Add an aws_vpc_security_group_ingress_rule to the endpoint's security group that allows " +
 		"TCP 443 from the pods' subnets, or from the cluster security group.",
 	"vpc-dns": "Set enable_dns_support and enable_dns_hostnames to true in the aws_vpc, and keep AmazonProvidedDNS " +
