@@ -168,6 +168,22 @@ func requirePlanFindings(t *testing.T, plan string, want planned, flags ...strin
 	}
 }
 
+func TestPlanListsOnlyRealGapsAndEachOnce(t *testing.T) {
+	for _, name := range []string{"new-healthy", "add-profile"} {
+		out, _ := run(readPlanFile(t, name+".json"), "check", "-f", "-", "-o", "json")
+		var report v1.Report
+		must(t, json.Unmarshal([]byte(out), &report))
+		reasons := map[string]bool{}
+		for _, gap := range report.NotChecked {
+			// The cluster's authentication mode is API.
+			if reasons[gap.Reason] || strings.Contains(gap.What, "aws-auth") {
+				t.Errorf("%s: %+v is repeated or does not apply", name, gap)
+			}
+			reasons[gap.Reason] = true
+		}
+	}
+}
+
 // Every plan has two variables that start with this, and the "sensitive" plans use one of them in resources.
 const planSecret = "hush"
 

@@ -57,15 +57,26 @@ func (f Failure) String() string {
 type Gap struct {
 	What string
 	Failure
+	// destinations is set if the gap is about network paths.
+	destinations []string
+}
+
+// PathNotDecided is a gap for the network paths that depend on one thing that is not known.
+func PathNotDecided(destinations []string, why string) Gap {
+	gap := NotDecided("the network path to "+text.List(destinations), why)
+	gap.destinations = destinations
+	return gap
 }
 
 // NotDecided is a gap for a question that the facts do not settle.
-func NotDecided(what, why string) Gap { return Gap{what, Failure{Cause: CauseUndecided, Detail: why}} }
+func NotDecided(what, why string) Gap {
+	return Gap{What: what, Failure: Failure{Cause: CauseUndecided, Detail: why}}
+}
 
 // GapOf says why a source was not read, or not all of it.
 func (s *Snapshot) GapOf(source Source) Gap {
 	state := s.Slot(source).State()
-	gap := Gap{source.What(), state.Failure}
+	gap := Gap{What: source.What(), Failure: state.Failure}
 	if !state.Failed() {
 		gap.Cause = NotInFiles
 	}
@@ -85,17 +96,36 @@ func (g Gap) NotChecked() v1.NotChecked {
 // Err is the gap as the error of a command that cannot work without the source.
 func (g Gap) Err() error { return fmt.Errorf("cannot read %s: %s", g.What, g.Failure) }
 
-// DistinctGaps keeps the first of the gaps that are the same.
+// DistinctGaps keeps the first of the gaps that are the same, and joins the network paths that have one reason.
 func DistinctGaps(gaps []Gap) []Gap {
 	type identity struct {
 		what, detail string
 		cause        GapCause
 	}
 	seen := map[identity]bool{}
-	return slices.DeleteFunc(slices.Clone(gaps), func(gap Gap) bool {
+	return slices.DeleteFunc(joinPaths(gaps), func(gap Gap) bool {
 		key := identity{gap.What, gap.Detail, gap.Cause}
 		repeated := seen[key]
 		seen[key] = true
 		return repeated
 	})
+}
+
+// joinPaths gives each gap about network paths all the destinations that share its reason.
+func joinPaths(gaps []Gap) []Gap {
+	byReason := map[string][]string{}
+	for _, gap := range gaps {
+		for _, destination := range gap.destinations {
+			if !slices.Contains(byReason[gap.Detail], destination) {
+				byReason[gap.Detail] = append(byReason[gap.Detail], destination)
+			}
+		}
+	}
+	joined := slices.Clone(gaps)
+	for i, gap := range gaps {
+		if len(gap.destinations) > 0 {
+			joined[i] = PathNotDecided(byReason[gap.Detail], gap.Detail)
+		}
+	}
+	return joined
 }

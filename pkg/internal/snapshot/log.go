@@ -22,7 +22,7 @@ type LogTail struct {
 
 // Gap says why the log was not read to its end, if it was not.
 func (t *LogTail) Gap() (Gap, bool) {
-	gap := Gap{LogTails.What(), Failure{Cause: t.Cause, Detail: t.Detail}}
+	gap := Gap{What: LogTails.What(), Failure: Failure{Cause: t.Cause, Detail: t.Detail}}
 	switch t.Cause {
 	case Forbidden:
 		gap.Needs = []string{"get " + LogTails.Resource().Plural}

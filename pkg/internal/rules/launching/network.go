@@ -111,7 +111,7 @@ func reportUndecidedPaths(p *rules.Pass, paths []vpc.Path) {
 				destinations = rules.AppendNew(destinations, path.Need.Name)
 			}
 		}
-		p.NotChecked("the network path to "+text.List(destinations), "the path depends on "+dependency)
+		p.Undecided = append(p.Undecided, snapshot.PathNotDecided(destinations, "the path depends on "+dependency))
 	}
 }
 

@@ -214,6 +214,10 @@ func (d *draft) finishMappings(snap *snapshot.Snapshot) {
 	fill(&snap.AccessEntries, entries, true)
 	snap.AWSAuth.Reset()
 	if !roles.known {
+		if cluster, presence := snap.EKSCluster.Only(); presence == snapshot.Found &&
+			cluster.AccessConfig.Mode == snapshot.APIAuth {
+			return // EKS ignores aws-auth in this mode, so nothing is left unchecked
+		}
 		failure := snapshot.Failure{Cause: snapshot.CauseUndecided, Detail: "its value is not in the plan"}
 		snap.AWSAuth.Finish(snapshot.Reading{Failure: failure})
 		return
