@@ -43,6 +43,7 @@ func main() {
 		"",
 		"time nothing: fill the lab, write its environment to this `file`, and wait for an interrupt",
 	)
+	plansOnly := flag.Bool("plans-only", false, "time only check on Terraform plans")
 	flag.Parse()
 
 	lab.Main(func(t lab.TB) {
@@ -60,10 +61,13 @@ func main() {
 			return
 		}
 		fmt.Printf("Medians of %d runs on %d cores, %s/%s.\n", b.runs, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
-		b.reportLatency()
-		b.reportFiles()
-		b.fill()
-		b.reportCluster()
+		if !*plansOnly {
+			b.reportLatency()
+			b.reportFiles()
+			b.fill()
+			b.reportCluster()
+		}
+		b.reportPlans()
 	})
 }
 
