@@ -23,7 +23,7 @@ build:
 	$(PACKAGE) build
 
 demo: build
-	$(OFFLINE) bin/kubectl-fargate why-pending -A --from docs/example --fail-on=never
+	$(OFFLINE) bin/kubectl-fargate doctor --from docs/example --fail-on=never
 
 tools:
 	@go run ./hack/tools
@@ -32,7 +32,8 @@ tools:
 test: tools build
 	$(WITH_TOOLS) $(OFFLINE) KUBECTL_FARGATE_BINARY="$(BINARY)" go test -tags lab -count=1 -parallel=4 -timeout=30m $(TEST_FLAGS) ./...
 
-golden:
+golden: build
+	$(OFFLINE) go run ./hack/picture -binary "$(BINARY)"
 	$(OFFLINE) go test ./pkg/internal/rules ./pkg/cmd -run 'Page|Examples|Cases|Recorded' -update
 
 docs: golden tools build

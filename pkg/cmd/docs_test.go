@@ -2,9 +2,11 @@ package cmd_test
 
 import (
 	"flag"
+	"html"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,5 +86,38 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		if name != "README.md" && !strings.Contains(texts["README.md"], "("+filepath.ToSlash(name)+")") {
 			t.Errorf("the README does not list %s", name)
 		}
+	}
+}
+
+func TestPictureShowsRealOutput(t *testing.T) {
+	svg, err := os.ReadFile("../../docs/doctor.svg")
+	must(t, err)
+	t.Chdir("../..")
+	shown := html.UnescapeString(regexp.MustCompile("<[^>]*>").ReplaceAllString(string(svg), ""))
+	line, start, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(shown, "\u00a0", " ")), "\n")
+	out, _ := run("", strings.Fields(strings.TrimPrefix(line, "$ kubectl fargate "))...)
+	// The picture ends with a whole paragraph, and "..." stands for the rest.
+	if !strings.HasPrefix(out, strings.TrimSuffix(start, "...")+"\n") {
+		t.Errorf("the picture is out of date; run make golden. It shows:\n%s\nThe output is:\n%s", start, out)
+	}
+}
+
+func TestHelpGroupsCommandsAsTheManualDoes(t *testing.T) {
+	_, tasks, _ := strings.Cut(pages(t)["README.md"], "| Task | Commands | Read |\n|---|---|---|\n")
+	tasks, _, _ = strings.Cut(tasks, "\n\n")
+	var want []string
+	for row := range strings.Lines(tasks) {
+		cells := strings.Split(row, "|")
+		want = append(want, strings.TrimSpace(cells[1])+":")
+		want = append(want, strings.Fields(strings.NewReplacer("`", "", ",", "", `\`, "").Replace(cells[2]))...)
+	}
+	help, _ := run("", "--help")
+	help, _, _ = strings.Cut(help, "Other:")
+	var got []string
+	for _, match := range regexp.MustCompile(`(?m)^(?:(\w.*:)$|  ([a-z]\S+) )`).FindAllStringSubmatch(help, -1) {
+		got = append(got, match[1]+match[2])
+	}
+	if len(want) == 0 || !slices.Equal(got, want) {
+		t.Errorf("--help has\n%q\nand the README has\n%q", got, want)
 	}
 }

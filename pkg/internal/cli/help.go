@@ -13,6 +13,12 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
 )
 
+// alarmsHelp is the one task of the manual that has no command of its own.
+const alarmsHelp = `Alarms:
+  Add -o prometheus to doctor, why, why-pending, coverage or top.
+
+`
+
 // setHelp formats help as kubectl does. kubectl's own templater cannot print a command name of two words.
 func setHelp(root *cobra.Command, groups templates.CommandGroups) {
 	root.SetHelpCommand(
@@ -30,7 +36,9 @@ func setHelp(root *cobra.Command, groups templates.CommandGroups) {
 			help.WriteString(strings.Join(text.Wrap(paragraph, 80), "\n") + "\n\n")
 		}
 		if cmd == root {
-			listCommands(&help, append(groups, templates.CommandGroup{Message: "Other:", Commands: ungrouped(root, groups)}))
+			listCommands(&help, groups...)
+			help.WriteString(alarmsHelp)
+			listCommands(&help, templates.CommandGroup{Message: "Other:", Commands: ungrouped(root, groups)})
 		}
 		if len(cmd.Aliases) > 0 {
 			fmt.Fprintf(&help, "Aliases:\n  %s\n\n", cmd.NameAndAliases())
@@ -60,11 +68,15 @@ func ungrouped(root *cobra.Command, groups templates.CommandGroups) []*cobra.Com
 	)
 }
 
-func listCommands(help *strings.Builder, groups templates.CommandGroups) {
+func listCommands(help *strings.Builder, groups ...templates.CommandGroup) {
 	for _, group := range groups {
 		help.WriteString(group.Message + "\n")
 		for _, command := range group.Commands {
-			fmt.Fprintf(help, "  %-15s %s\n", command.Name(), command.Short)
+			name := command.Name()
+			if changesCluster(command) {
+				name += "*"
+			}
+			fmt.Fprintf(help, "  %-16s %s\n", name, command.Short)
 		}
 		help.WriteString("\n")
 	}

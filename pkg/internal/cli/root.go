@@ -44,7 +44,9 @@ func NewRoot(streams genericiooptions.IOStreams) *cobra.Command {
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fargate"},
 		Short:       "Diagnose and fix problems with pods on EKS Fargate",
 		Long: templates.LongDesc(`
-			Diagnose and fix problems with pods on Amazon EKS Fargate.
+			Diagnose and fix problems with pods on Amazon EKS Fargate. Start with doctor.
+
+			Only the commands marked * change the cluster or EKS. Each shows its plan and asks first.
 
 			Exit status: 0 nothing found, 1 something found, 2 the command failed. The manual is at ` + about.Home()),
 		SilenceUsage: true, SilenceErrors: true,
@@ -76,21 +78,18 @@ func NewRoot(streams genericiooptions.IOStreams) *cobra.Command {
 		return usageError(cmd, "%v%s", err, flagHints[err.Error()])
 	})
 
+	// The groups are the tasks of the manual, in the README's order.
+	task := func(title string, commands ...*cobra.Command) templates.CommandGroup {
+		return templates.CommandGroup{Message: title + ":", Commands: commands}
+	}
 	groups := templates.CommandGroups{
-		{Message: "Find causes:", Commands: []*cobra.Command{a.doctor(), a.why(), a.whyPending(), a.coverage()}},
-		{Message: "Look:", Commands: []*cobra.Command{a.profiles(), a.top(), a.snapshot()}},
-		{Message: "Work on manifests:", Commands: []*cobra.Command{a.check(), a.adapt(), a.sidecar()}},
-		{
-			Message: "Change the cluster (each shows its plan and asks first):",
-			Commands: []*cobra.Command{
-				a.fixCoreDNS(),
-				a.retry(),
-				a.recycle(),
-				a.setProfile(),
-				a.taintNodegroup(),
-				a.enableLogging(),
-			},
-		},
+		task("The first day on Fargate", a.doctor(), a.fixCoreDNS(), a.taintNodegroup()),
+		task("Something is broken", a.why(), a.whyPending(), a.retry(), a.snapshot()),
+		task("A gate in CI", a.check(), a.adapt()),
+		task("Upgrade day", a.recycle()),
+		task("Change a profile", a.profiles(), a.setProfile()),
+		task("Agents and logs", a.coverage(), a.sidecar(), a.enableLogging()),
+		task("Cost", a.top()),
 	}
 	groups.Add(root)
 	for _, cmd := range root.Commands() {

@@ -33,6 +33,9 @@ func (f *writeFlags) add(cmd *cobra.Command) {
 	completeFlag(cmd, "dry-run", oneOf("none", "client", "server"))
 }
 
+// changesCluster reports whether a command has the writeFlags.
+func changesCluster(cmd *cobra.Command) bool { return cmd.Flags().Lookup("yes") != nil }
+
 // addStepwise is add for a command whose every step depends on the one before, so that it cannot skip the waits.
 func (f *writeFlags) addStepwise(cmd *cobra.Command, timeout time.Duration) {
 	f.add(cmd)
