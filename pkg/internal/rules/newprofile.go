@@ -52,7 +52,7 @@ func WorkingProfile(snap *snapshot.Snapshot) *snapshot.Profile {
 	return nil
 }
 
-var notInProfileName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+var notInProfileName = regexp.MustCompile(`-*(?:[^A-Za-z0-9_-]-*)+`)
 
 // FreeProfileName makes a valid name that no profile has.
 func FreeProfileName(snap *snapshot.Snapshot, wanted string) string {
@@ -70,8 +70,12 @@ func (n *ProfileNamer) Next(wanted string) string {
 	if n.given == nil {
 		n.given = map[string]bool{}
 	}
-	wanted = strings.TrimLeft(notInProfileName.ReplaceAllString(wanted, "-"), "_-")
-	if wanted == "" || strings.HasPrefix(wanted, "eks-") {
+	// A wildcard leaves no trace: the name for team-* is team.
+	wanted = strings.Trim(notInProfileName.ReplaceAllString(wanted, "-"), "_-")
+	switch {
+	case wanted == "":
+		wanted = "fp"
+	case strings.HasPrefix(wanted, "eks-"):
 		wanted = "fp-" + wanted
 	}
 	wanted = wanted[:min(len(wanted), 60)]
