@@ -168,6 +168,18 @@ func requirePlanFindings(t *testing.T, plan string, want planned, flags ...strin
 	}
 }
 
+func TestPlanSaysTheConsequenceAndTheSimplestFix(t *testing.T) {
+	for name, want := range map[string]string{
+		"delete-system-profile": "Cluster DNS will stop",
+		"new-no-dns-profile":    "Until CoreDNS runs, pods cannot look up names.",
+		"deny-https":            "remove or narrow that rule",
+	} {
+		if out, _ := run(readPlanFile(t, name+".json"), "check", "-f", "-", "-o", "json"); !strings.Contains(out, want) {
+			t.Errorf("%s: the report lacks %q:\n%s", name, want, out)
+		}
+	}
+}
+
 func TestPlanListsOnlyRealGapsAndEachOnce(t *testing.T) {
 	for _, name := range []string{"new-healthy", "add-profile"} {
 		out, _ := run(readPlanFile(t, name+".json"), "check", "-f", "-", "-o", "json")

@@ -103,6 +103,9 @@ func (c *planCheck) checkUnmatched(pod *rules.Pod, lost *snapshot.Profile) {
 		case lost == nil:
 			finding = finding.Because("Terraform waits 20 minutes for the add-on's pods, and then fails")
 		}
+		if pod.IsCoreDNS() && !hasEC2 {
+			finding = planned.WithLossOfDNS(finding, lost)
+		}
 		if lost != nil {
 			finding = finding.Because("profile " + lost.Name + " matches the workload today")
 		}

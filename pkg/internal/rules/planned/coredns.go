@@ -27,3 +27,12 @@ func checkCoreDNS(p *rules.Pass, plan *snapshot.Plan) {
 			FixWith("Keep the add-on. To manage CoreDNS in another way, first apply preserve = true on the add-on."))
 	}
 }
+
+// WithLossOfDNS adds the consequence to a finding about a CoreDNS that has neither a profile nor EC2 nodes.
+// lost is the profile that matches it today, if any.
+func WithLossOfDNS(finding rules.Finding, lost *snapshot.Profile) rules.Finding {
+	if lost == nil {
+		return finding.WithSummary("%s Until CoreDNS runs, pods cannot look up names.", finding.Summary)
+	}
+	return finding.WithSummary("%s Cluster DNS will stop, so pods cannot look up names.", finding.Summary)
+}

@@ -26,7 +26,8 @@ var edits = map[v1.FindingID]string{
 		"in the domain_name_servers of its DHCP options.",
 	"api-unreachable": "Set endpoint_private_access = true in the vpc_config of the aws_eks_cluster.",
 	"security-group":  "Keep or add a rule that allows the traffic named above in that security group.",
-	"network-acl": "Add a rule that allows the traffic named above, with a lower number than any rule that denies it. " +
+	"network-acl": "If the plan adds the rule that denies the traffic named above, remove or narrow that rule. " +
+		"Otherwise, keep or add a rule that allows the traffic, with a lower number than any rule that denies it. " +
 		"A network ACL needs rules for the replies too, on ports 1024 to 65535.",
 	"role-untrusted": "Keep the role, with an assume_role_policy that allows sts:AssumeRole for the service " +
 		fargate.ServicePrincipal + ". A condition on aws:SourceArn must match this cluster's profiles.",
