@@ -132,6 +132,9 @@ func (c *console) explain(err error) error {
 	page := render.NewPage(&details)
 	if failure, ok := errors.AsType[*workflow.Failure](err); ok {
 		page.Failure(failure)
+		if failure.WayBack.Summary != "" {
+			c.addFix(page, "Or", failure.WayBack)
+		}
 	}
 	if refusal, ok := errors.AsType[*workflow.Refuse](err); ok && refusal.Fix.Summary != "" {
 		c.addFix(page, "Fix", refusal.Fix)

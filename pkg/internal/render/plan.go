@@ -1,7 +1,6 @@
 package render
 
 import (
-	"errors"
 	"strings"
 
 	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
@@ -23,22 +22,6 @@ func (p *Page) Plan(steps []workflow.Step) {
 			p.Code("If Terraform manages this resource, make the same change there, or it may be undone:", terraform)
 			p.Code("The same change in an eksctl ClusterConfig:", eksctl)
 		}
-	}
-}
-
-// Failure adds what a run did and did not do.
-func (p *Page) Failure(failure *workflow.Failure) {
-	for _, step := range failure.Done {
-		p.Field("Done", step.Description)
-	}
-	for _, step := range failure.NotDone {
-		p.Field("Not done", step.Description)
-	}
-	if len(failure.Done) == 0 {
-		p.Field("Done", "Nothing.")
-	}
-	if len(failure.NotDone) > 0 || errors.Is(failure, workflow.ErrInterrupted) {
-		p.Paragraph("Run the command again to continue.")
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 )
 
@@ -20,6 +21,8 @@ var ErrSkipped = errors.New("something was skipped")
 type Failure struct {
 	Cause         error
 	Done, NotDone []Step
+	// WayBack is how to take back what was done, if the workflow has a command for that.
+	WayBack action.Fix
 }
 
 func (f *Failure) Error() string { return f.Cause.Error() }
@@ -46,11 +49,17 @@ func (r *run) fail(ctx context.Context, cause error) error {
 		notDone = r.outline
 	}
 	isQuiet := func(step Step) bool { return step.Quiet }
-	return &Failure{
+	failure := &Failure{
 		Cause:   cause,
 		Done:    slices.DeleteFunc(slices.Clone(r.done), isQuiet),
 		NotDone: slices.DeleteFunc(slices.Concat(r.failed, notDone), isQuiet),
 	}
+	// A refusal has a fix of its own.
+	_, wasRefused := errors.AsType[*Refuse](cause)
+	if reverser, reverses := r.workflow.(Reverser); reverses && !wasRefused && r.DryRun == DryRunNone {
+		failure.WayBack = reverser.WayBack(r.state(ctx))
+	}
+	return failure
 }
 
 // recoveryTimeout limits the diagnosis and the rollback, which run after --timeout has passed.

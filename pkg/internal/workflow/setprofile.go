@@ -221,3 +221,20 @@ func (s SetProfile) secondProfile(state State, original *snapshot.Profile) actio
 
 // Recover implements Recoverer.
 func (SetProfile) Recover(state State) Recovery { return recoverReplacements(state, allNamespaces) }
+
+// WayBack implements Reverser. --abort works from the creation of the replacement to the deletion of the original.
+func (s SetProfile) WayBack(state State) action.Fix {
+	original, _ := state.Before.Profiles.Named(s.Name)
+	if s.Abort || original == nil || isGoing(state, original) {
+		return action.Fix{}
+	}
+	replacesOriginal := func(profile *snapshot.Profile) bool {
+		replaced, replaces := profile.Replaces()
+		return replaces && replaced.Identity == original.Identity()
+	}
+	if !hasApplied[action.CreateProfile](state) && !slices.ContainsFunc(state.Before.Profiles.All(), replacesOriginal) {
+		return action.Fix{}
+	}
+	return action.Do("Take the change back, which is possible until profile "+s.Name+" is deleted.",
+		setProfileCommand(s.Name, "--abort"))
+}

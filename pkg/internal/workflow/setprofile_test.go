@@ -115,3 +115,30 @@ func TestSetProfileShowsARenamedProfileWithoutItsOwnTag(t *testing.T) {
 		t.Errorf("the plan has the tags %v, and the profile gets %v", shown.Tags, created.Tags)
 	}
 }
+
+func TestSetProfileOffersAbortOnlyWhileItWorks(t *testing.T) {
+	temporary := testProfile("apps-tmp", "2", "ACTIVE", `kubectl-fargate/replaces: apps/1`)
+	original, _ := stateOf(t).Profiles.Named("apps")
+	change, created := SetProfile{Name: "apps"}, []action.Action{action.CreateProfile{Name: "apps-tmp"}}
+	for name, c := range map[string]struct {
+		change  SetProfile
+		before  State
+		applied []action.Action
+		want    bool
+	}{
+		"nothing was written":     {change, stateOf(t), nil, false},
+		"the replacement is made": {change, stateOf(t), created, true},
+		"a resumed run":           {change, stateOf(t, temporary), nil, true},
+		"a new profile":           {SetProfile{Name: "new"}, stateOf(t), created, false},
+		"an abort":                {SetProfile{Name: "apps", Abort: true}, stateOf(t, temporary), nil, false},
+		"the original is deleted": {
+			change, stateOf(t, temporary), []action.Action{action.DeleteProfile{Name: "apps", ARN: original.ARN}}, false,
+		},
+		"the original is back": {change, stateOf(t, temporary, testProfile("apps", "3", "ACTIVE", "")), nil, false},
+	} {
+		fix := c.change.WayBack(State{Before: c.before.Snapshot, Applied: c.applied})
+		if offered := len(fix.Actions) > 0; offered != c.want {
+			t.Errorf("%s: got %+v", name, fix)
+		}
+	}
+}

@@ -27,6 +27,12 @@ type Recoverer interface {
 	Recover(State) Recovery
 }
 
+// Reverser is a Workflow whose unfinished change the user can take back.
+type Reverser interface {
+	// WayBack is empty if there is none. After Ctrl-C the snapshot may be half read, so use Before and Applied.
+	WayBack(State) action.Fix
+}
+
 // Inputs is what the runner reads again before every call of Next.
 type Inputs struct {
 	Scope snapshot.Scope
