@@ -30,6 +30,7 @@ type Call struct {
 
 	service  string // as signed
 	protocol protocol
+	target   string // the X-Amz-Target header, which names the operation in awsJSON
 	endpoint string // of the Kubernetes proxy in the caller's view
 }
 
@@ -79,6 +80,7 @@ func parseCall(r *http.Request, body []byte) Call {
 	case r.Header.Get("Smithy-Protocol") == "rpc-v2-cbor":
 		c.protocol, operation = rpcCBOR, path.Base(c.Path)
 	case target != "":
+		c.target = target
 		c.protocol, operation = awsJSON, target[strings.LastIndex(target, ".")+1:]
 	default:
 		c.protocol = queryProtocol(c.service)

@@ -56,7 +56,11 @@ func (c *cloud) forward(ctx context.Context, call Call) (body []byte, err error)
 	case awsQuery, ec2Query:
 		target, contentType, input = moto.url, "application/x-www-form-urlencoded", []byte(params.Encode())
 	case awsJSON, rpcCBOR:
-		return nil, &awsError{http.StatusBadRequest, "UnknownOperationException", "the lab does not serve " + call.Action}
+		// The AWS CLI speaks JSON to CloudWatch.
+		if call.service != "monitoring" || call.protocol != awsJSON {
+			return nil, &awsError{http.StatusBadRequest, "UnknownOperationException", "the lab does not serve " + call.Action}
+		}
+		contentType = "application/x-amz-json-1.0"
 	}
 	// A call that has reached AWS takes effect even if its client goes away.
 	req, err := http.NewRequestWithContext(context.WithoutCancel(ctx), call.Method, target, bytes.NewReader(input))
@@ -64,6 +68,9 @@ func (c *cloud) forward(ctx context.Context, call Call) (body []byte, err error)
 		return nil, err
 	}
 	req.Header.Set("Content-Type", contentType)
+	if call.target != "" {
+		req.Header.Set("X-Amz-Target", call.target)
+	}
 	req.Header.Set("X-Moto-Account-Id", c.world.Account)
 	// Moto checks no signature, but finds the service and region in it.
 	req.Header.Set(

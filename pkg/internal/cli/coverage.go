@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -47,7 +46,7 @@ func (a *app) coverage() *cobra.Command {
 		ValidArgsFunction: a.namesOf(snapshot.DaemonSets),
 		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), a, args) },
 	}
-	f.add(cmd, prometheus)
+	f.add(cmd, prometheus, cloudwatch)
 	f.selectors.add(cmd)
 	cmd.Flags().Lookup("all-namespaces").Usage = "Count the pods in every namespace. This is the default."
 	return cmd
@@ -84,10 +83,8 @@ func (f *coverageFlags) run(ctx context.Context, a *app, args []string) error {
 	report := c.engine(ctx, scope, f.ignore).Coverage(sets, query, len(args) > 0)
 	v := view{
 		header: report.Header, details: report.Details, table: len(args) == 0,
-		text: func(page *render.Page) { page.Coverage(report) },
-		special: func(out io.Writer) error {
-			return render.NewGauges("coverage", report.Header, report.Footer).Coverage(report.Coverage).Write(out)
-		},
+		text:    func(page *render.Page) { page.Coverage(report) },
+		special: f.metrics(c, query.Namespace, render.CoverageMetrics{Report: report.Coverage}),
 	}
 	var findings []v1.Finding
 	for _, item := range report.Items {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -41,7 +40,7 @@ func (a *app) doctor() *cobra.Command {
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd.Context(), a, f) },
 	}
-	f.add(cmd, prometheus)
+	f.add(cmd, prometheus, cloudwatch)
 	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false,
 		"Check the workloads of every namespace. This is the default, unless -n is given.")
 	return cmd
@@ -71,9 +70,7 @@ func runDoctor(ctx context.Context, a *app, f *doctorFlags) error {
 	report := c.engine(ctx, c.everywhere(), f.ignore).Doctor(namespace)
 	return cmp.Or(show(ctx, c, &f.reportFlags, report, view{
 		header: report.Header, details: report.Details,
-		text: func(page *render.Page) { page.Doctor(report) },
-		special: func(out io.Writer) error {
-			return render.NewGauges("doctor", report.Header, report.Footer).Report(report.Report).Write(out)
-		},
+		text:    func(page *render.Page) { page.Doctor(report) },
+		special: f.metrics(c, namespace, render.ReportMetrics{Command: "doctor", Report: report.Report}),
 	}), f.verdict(findingsOf(report), report.Gaps))
 }

@@ -29,6 +29,7 @@ import (
 const (
 	wide       = "wide"
 	prometheus = "prometheus"
+	cloudwatch = "cloudwatch"
 	sarif      = "sarif"
 )
 
@@ -178,7 +179,7 @@ type view struct {
 	text    func(*render.Page)
 	// aside prints to stderr, after a table.
 	aside func(*render.Page)
-	// special prints the format that is specific to the command: prometheus or sarif.
+	// special prints the format that is specific to the command: prometheus, cloudwatch or sarif.
 	special func(io.Writer) error
 	// table is set if stdout holds only rows. The footer and the notice then go to stderr.
 	table  bool
@@ -186,6 +187,19 @@ type view struct {
 	// nextCommand is the words of a command that follows the notice.
 	nextCommand []string
 	namespaces  bool
+}
+
+// metrics is the special format of a command that has metrics. namespace is empty for the whole cluster.
+func (f *reportFlags) metrics(c *cluster, namespace string, metrics render.Metrics) func(io.Writer) error {
+	return func(out io.Writer) error {
+		if f.format == prometheus {
+			return metrics.Prometheus().Write(out)
+		}
+		if c.Target.ClusterName == "" {
+			c.app.warn("The metrics have no Cluster dimension, because the cluster's name is not known. Use --cluster-name.")
+		}
+		return metrics.CloudWatch(namespace).Write(out)
+	}
 }
 
 // show prints a report in the format asked for.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 
@@ -69,7 +68,7 @@ func (a *app) top() *cobra.Command {
 			return f.run(cmd.Context(), a, args, overrides)
 		},
 	}
-	f.add(cmd, prometheus)
+	f.add(cmd, prometheus, cloudwatch)
 	f.selectors.add(cmd)
 	cmd.Flags().StringVar(&f.by, "by", "pod", "Print one row for each pod, workload, namespace or profile.")
 	cmd.Flags().
@@ -123,9 +122,7 @@ func (f *topFlags) run(ctx context.Context, a *app, args []string, overrides cos
 		header: report.Header, details: report.Details, table: true,
 		namespaces: query.Namespace == "" && (by == diagnose.ByPod || by == diagnose.ByWorkload),
 		text:       func(page *render.Page) { page.Usage(report, by == diagnose.ByPod) },
-		special: func(out io.Writer) error {
-			return render.NewGauges("top", report.Header, report.Footer).Usage(report.Usage).Write(out)
-		},
+		special:    f.metrics(c, query.Namespace, render.UsageMetrics{Report: report.Usage}),
 	}
 	if len(report.Items) == 0 {
 		c.warnOfTypo(ctx, query.Namespace)

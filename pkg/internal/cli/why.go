@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"io"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
@@ -48,7 +47,7 @@ func (a *app) why() *cobra.Command {
 		ValidArgsFunction: a.completeObjects,
 		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), a, args) },
 	}
-	f.add(cmd, prometheus)
+	f.add(cmd, prometheus, cloudwatch)
 	f.selectors.add(cmd)
 	return cmd
 }
@@ -79,9 +78,7 @@ func (f *whyFlags) run(ctx context.Context, a *app, args []string) error {
 		table:      f.format == wide || len(report.Items) == 0 && summary == "",
 		namespaces: query.Namespace == "",
 		text:       func(page *render.Page) { page.Why(report) },
-		special: func(out io.Writer) error {
-			return render.NewGauges("why", report.Header, report.Footer).Report(report.Report).Write(out)
-		},
+		special:    f.metrics(c, query.Namespace, render.ReportMetrics{Command: "why", Report: report.Report}),
 	}
 	if f.format == wide {
 		v.showPodTable(report, f.noHeaders)

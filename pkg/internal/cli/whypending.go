@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"io"
 	"strings"
 	"time"
 
@@ -51,7 +50,7 @@ func (a *app) whyPending() *cobra.Command {
 		ValidArgsFunction: a.completeObjects,
 		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), a, args) },
 	}
-	f.add(cmd, prometheus)
+	f.add(cmd, prometheus, cloudwatch)
 	f.selectors.add(cmd)
 	cmd.Flags().BoolVarP(&f.watch, "watch", "w", false, "Follow the pods until they have all started.")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 10*time.Minute, "How long --watch waits. 0 means no limit.")
@@ -93,9 +92,7 @@ func (f *whyPendingFlags) show(ctx context.Context, c *cluster, report *diagnose
 		table:      f.format == wide || len(report.Items) == 0,
 		namespaces: namespace == "",
 		text:       func(page *render.Page) { page.Pending(report) },
-		special: func(out io.Writer) error {
-			return render.NewGauges("why-pending", report.Header, report.Footer).Report(report.Report).Write(out)
-		},
+		special:    f.metrics(c, namespace, render.ReportMetrics{Command: "why-pending", Report: report.Report}),
 	}
 	if f.format == wide {
 		v.showPodTable(report, f.noHeaders)

@@ -22,8 +22,8 @@ type Gauges struct {
 	series   map[string]*dto.Metric
 }
 
-// NewGauges starts the metrics of a command, with the number of checks that it could not make.
-func NewGauges(command string, header v1.Header, footer v1.Footer) *Gauges {
+// newGauges starts the metrics of a command, with the number of checks that it could not make.
+func newGauges(command string, header v1.Header, footer v1.Footer) *Gauges {
 	g := &Gauges{
 		command: command,
 		cluster: header.Cluster,
@@ -72,16 +72,15 @@ func (g *Gauges) findings(object v1.ObjectReference, findings []v1.Finding) {
 	}
 }
 
-// Report adds the gauges of why-pending or doctor.
-func (g *Gauges) Report(report *v1.Report) *Gauges {
-	pods := 0
+// Prometheus implements Metrics.
+func (m ReportMetrics) Prometheus() *Gauges {
+	report := m.Report
+	g := newGauges(m.Command, report.Header, report.Footer)
 	for _, item := range report.Items {
-		if g.findings(*cmp.Or(item.Owner, &item.Object), item.Findings); item.Object.Kind == "Pod" && item.Note == "" {
-			pods++
-		}
+		g.findings(*cmp.Or(item.Owner, &item.Object), item.Findings)
 	}
-	if g.command == "why-pending" {
-		g.add("pending_pods", "Pods that are pending, or that a Fargate node refused.", float64(pods))
+	if m.Command == "why-pending" {
+		g.add("pending_pods", "Pods that are pending, or that a Fargate node refused.", pendingPods(report))
 	}
 	for _, area := range report.Areas {
 		for _, status := range []v1.AreaStatus{v1.AreaPassed, v1.AreaWarning, v1.AreaFailed, v1.AreaNotChecked} {
@@ -99,8 +98,10 @@ func (g *Gauges) Report(report *v1.Report) *Gauges {
 	return g
 }
 
-// Coverage adds the gauges of coverage.
-func (g *Gauges) Coverage(report *v1.Coverage) *Gauges {
+// Prometheus implements Metrics.
+func (m CoverageMetrics) Prometheus() *Gauges {
+	report := m.Report
+	g := newGauges("coverage", report.Header, report.Footer)
 	g.add("pods", "Fargate pods that were counted.", float64(report.FargatePods))
 	for _, item := range report.Items {
 		g.add("uncovered_pods", "Fargate pods that lack what a DaemonSet provides.", float64(item.UncoveredPods),
@@ -110,8 +111,10 @@ func (g *Gauges) Coverage(report *v1.Coverage) *Gauges {
 	return g
 }
 
-// Usage adds the gauges of top.
-func (g *Gauges) Usage(report *v1.Usage) *Gauges {
+// Prometheus implements Metrics.
+func (m UsageMetrics) Prometheus() *Gauges {
+	report := m.Report
+	g := newGauges("top", report.Header, report.Footer)
 	for _, item := range report.Items {
 		labels := objectLabels(item.Object)
 		for _, amount := range []struct {
