@@ -61,7 +61,7 @@ func TestClusterTextStaysText(t *testing.T) {
 	for _, line := range []string{
 		"why", "why -o wide", "why -o json",
 		"why-pending", "why-pending -o wide", "doctor", "coverage", "coverage -o wide", "coverage xray",
-		"check -A -o wide", "top -o wide",
+		"check -A -o wide", "top -o wide", "top -o csv",
 		"top --by workload", "profiles -o wide", "profiles apps", "taint-ng", "sidecar xray --into shop " +
 			"--policy", "coverage missing",
 		"why-pending -o json", "doctor -o yaml", "top -o json", "profiles -o json", "check -A -o sarif",

@@ -4,13 +4,18 @@ package v1
 type Usage struct {
 	Header
 	// Prices is absent where the region's rates are unknown.
-	Prices *Prices     `json:"prices,omitempty"`
-	Items  []UsageItem `json:"items"`
-	Total  Amounts     `json:"total"`
+	Prices *Prices `json:"prices,omitempty"`
+	// Label is the key of --by label=KEY. Each item then has the kind KindLabel.
+	Label string      `json:"label,omitempty"`
+	Items []UsageItem `json:"items"`
+	Total Amounts     `json:"total"`
 	Footer
 }
 
-// UsageItem is a pod, or the sum of the pods of a workload, namespace or profile.
+// KindLabel is the kind of an item that sums the pods with one value of a label. Its name is the value, or "<none>".
+const KindLabel = "Label"
+
+// UsageItem is a pod, or the sum of the pods of a workload, namespace, profile or label value.
 type UsageItem struct {
 	Object  ObjectReference  `json:"object"`
 	Owner   *ObjectReference `json:"owner,omitempty"`
@@ -31,6 +36,15 @@ type Amounts struct {
 	// Used is one sample from the metrics API.
 	Used *Size `json:"used,omitempty"`
 	Cost *Cost `json:"cost,omitempty"`
+	// Savings is absent if the findings would not lower Cost.
+	Savings *Savings `json:"savings,omitempty"`
+}
+
+// Savings is how much less the pods would cost if the findings were fixed. A pod counts once, with its largest saving.
+type Savings struct {
+	Monthly float64 `json:"monthly"`
+	// Likely is the part of Monthly that depends on one sample of usage.
+	Likely float64 `json:"likely,omitempty"`
 }
 
 // Cost is in the currency of the report's Prices. A month has 730 hours.

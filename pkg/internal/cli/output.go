@@ -30,6 +30,7 @@ const (
 	wide       = "wide"
 	prometheus = "prometheus"
 	cloudwatch = "cloudwatch"
+	csv        = "csv"
 	sarif      = "sarif"
 )
 
@@ -215,7 +216,7 @@ func show[T any](ctx context.Context, c *cluster, f *reportFlags, report *T, v v
 			&printable[T]{metav1.TypeMeta{APIVersion: v.header.APIVersion, Kind: string(v.header.Kind)}, report},
 			a.Out,
 		)
-	case f.format != "" && f.format != wide:
+	case f.format != "" && f.format != wide && f.format != csv:
 		return v.special(a.Out)
 	}
 	page, aside := render.NewPage(a.Out), render.NewPage(a.ErrOut)

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/kubectl/pkg/util/templates"
 
 	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
-	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/cost"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/render"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
@@ -19,9 +18,9 @@ import (
 
 type topFlags struct {
 	reportFlags
-	selectors      selectorFlags
-	by, sortBy     string
-	perVCPU, perGB float64
+	selectors  selectorFlags
+	by, sortBy string
+	prices     priceFlags
 }
 
 var groupings = []string{
@@ -55,43 +54,42 @@ func (a *app) top() *cobra.Command {
 			kubectl fargate top -n orders
 
 			# Show the most expensive workloads in the cluster
-			kubectl fargate top -A --by workload --sort-by cost`),
+			kubectl fargate top -A --by workload --sort-by cost
+
+			# Save each team's cost for a spreadsheet
+			kubectl fargate top -A --by label=team -o csv > cost.csv`),
 		ValidArgsFunction: a.completeObjects,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var overrides cost.Overrides
-			if cmd.Flags().Changed("vcpu-price") {
-				overrides.VCPUHour = &f.perVCPU
+			if err := f.prices.resolve(cmd); err != nil {
+				return err
 			}
-			if cmd.Flags().Changed("memory-price") {
-				overrides.GBHour = &f.perGB
-			}
-			return f.run(cmd.Context(), a, args, overrides)
+			return f.run(cmd.Context(), a, args)
 		},
 	}
-	f.add(cmd, prometheus, cloudwatch)
+	f.add(cmd, csv, prometheus, cloudwatch)
 	f.selectors.add(cmd)
-	cmd.Flags().StringVar(&f.by, "by", "pod", "Print one row for each pod, workload, namespace or profile.")
+	cmd.Flags().StringVar(&f.by, "by", "pod",
+		"Print one row for each pod, workload, namespace or profile. With label=KEY, one for each value of a pod label.")
 	cmd.Flags().
 		StringVar(&f.sortBy, "sort-by", "name", "Sort by name, cost, cpu or memory. "+
 			"cpu and memory refer to the Fargate size.")
-	cmd.Flags().
-		Float64Var(&f.perVCPU, "vcpu-price", 0, "The price of a vCPU-hour, in USD (CNY in China). Overrides the list price.")
-	cmd.Flags().
-		Float64Var(&f.perGB, "memory-price", 0, "The price of a GB-hour, in USD (CNY in China). Overrides the list price.")
-	completeFlag(cmd, "by", oneOf(groupings...))
+	f.prices.add(cmd)
+	completeFlag(cmd, "by", oneOf(append(groupings, string(diagnose.ByLabel("")))...))
 	completeFlag(cmd, "sort-by", oneOf("name", "cost", "cpu", "memory"))
 	return cmd
 }
 
-func (f *topFlags) run(ctx context.Context, a *app, args []string, overrides cost.Overrides) error {
+func (f *topFlags) run(ctx context.Context, a *app, args []string) error {
+	by := diagnose.Grouping(f.by)
+	label, byLabel := by.Label()
 	key := sortKeys[f.sortBy]
 	switch {
-	case !slices.Contains(groupings, f.by):
-		return fmt.Errorf("invalid --by %q: must be pod, workload, namespace or profile", f.by)
+	case byLabel && len(content.IsLabelKey(label)) > 0:
+		return fmt.Errorf("invalid --by %q: label= must be followed by a label's key, as in label=team", f.by)
+	case !byLabel && !slices.Contains(groupings, f.by):
+		return fmt.Errorf("invalid --by %q: must be pod, workload, namespace, profile or label=KEY", f.by)
 	case key == nil:
 		return fmt.Errorf("invalid --sort-by %q: must be name, cost, cpu or memory", f.sortBy)
-	case min(f.perVCPU, f.perGB) < 0 || math.IsNaN(f.perVCPU+f.perGB) || f.perVCPU+f.perGB > 1e6:
-		return fmt.Errorf("a price must be an amount per hour, such as 0.04048")
 	}
 	c, err := f.open(a)
 	if err != nil {
@@ -101,16 +99,12 @@ func (f *topFlags) run(ctx context.Context, a *app, args []string, overrides cos
 	if err != nil {
 		return err
 	}
-	also := []snapshot.Source{snapshot.PodUse, snapshot.ReplicaSets}
-	if overrides.VCPUHour == nil || overrides.GBHour == nil {
-		also = append(also, snapshot.Prices)
-	}
+	also := append(f.prices.sources(), snapshot.PodUse, snapshot.ReplicaSets)
 	selection, err := c.selectPods(ctx, query, scope, also...)
 	if err != nil {
 		return err
 	}
-	by := diagnose.Grouping(f.by)
-	report := c.engine(ctx, scope, f.ignore).Usage(selection, by, overrides)
+	report := c.engine(ctx, scope, f.ignore).Usage(selection, by, f.prices.overrides)
 	slices.SortStableFunc(report.Items, func(a, b v1.UsageItem) int {
 		return cmp.Or(
 			cmp.Compare(key(b), key(a)),
@@ -123,6 +117,12 @@ func (f *topFlags) run(ctx context.Context, a *app, args []string, overrides cos
 		namespaces: query.Namespace == "" && (by == diagnose.ByPod || by == diagnose.ByWorkload),
 		text:       func(page *render.Page) { page.Usage(report, by == diagnose.ByPod) },
 		special:    f.metrics(c, query.Namespace, render.UsageMetrics{Report: report.Usage}),
+	}
+	if f.format == csv {
+		v.text = func(page *render.Page) { page.UsageCSV(report.Usage) }
+	}
+	if byLabel && len(report.Items) == 1 && report.Items[0].Object.Name == diagnose.Ungrouped {
+		a.warn("None of these pods has the label " + label + ". The labels of workloads and namespaces are not used.")
 	}
 	if len(report.Items) == 0 {
 		c.warnOfTypo(ctx, query.Namespace)

@@ -76,9 +76,11 @@ func Of(size fargate.Resources, prices *v1.Prices) *v1.Cost {
 		return nil
 	}
 	hourly := size.Size().VCPU*prices.VCPUHour + size.Size().MemoryGB*prices.GBHour
-	round := func(amount float64) float64 { return math.Round(amount*1e8) / 1e8 }
-	return &v1.Cost{Hourly: round(hourly), Monthly: round(hourly * HoursPerMonth)}
+	return &v1.Cost{Hourly: Round(hourly), Monthly: Round(hourly * HoursPerMonth)}
 }
+
+// Round drops the error that floating-point arithmetic leaves in an amount of money.
+func Round(amount float64) float64 { return math.Round(amount*1e8) / 1e8 }
 
 // Saving describes what a smaller size saves, or is empty without prices.
 func Saving(from, to fargate.Resources, prices *v1.Prices) string {

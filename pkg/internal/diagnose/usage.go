@@ -26,6 +26,20 @@ const (
 	ByProfile   Grouping = "profile"
 )
 
+// ByLabel groups pods by their value of a label.
+func ByLabel(key string) Grouping { return Grouping("label=" + key) }
+
+// Label is the key that was given to ByLabel. It reports false for any other grouping.
+func (g Grouping) Label() (key string, byLabel bool) {
+	if key, byLabel = strings.CutPrefix(string(g), "label="); !byLabel {
+		return "", false
+	}
+	return key, true
+}
+
+// Ungrouped names the row of the pods that have no profile, or lack the label.
+const Ungrouped = "<none>"
+
 // rowFinding identifies a finding within a row, so that replicas do not repeat it.
 type rowFinding struct {
 	row, owner v1.ObjectReference
@@ -37,6 +51,7 @@ type rowFinding struct {
 type tally struct {
 	item                          v1.UsageItem
 	requested, size, billed, used fargate.Resources
+	savings                       v1.Savings
 	sized, running, sampled       bool
 }
 
@@ -60,6 +75,11 @@ func (t *tally) add(pod *corev1.Pod, requests fargate.Resources, used *fargate.R
 	}
 }
 
+func (t *tally) save(savings v1.Savings) {
+	t.savings.Monthly += savings.Monthly
+	t.savings.Likely += savings.Likely
+}
+
 func (t *tally) amounts(prices *v1.Prices) v1.Amounts {
 	amounts := t.item.Amounts
 	amounts.Requested = t.requested.Size()
@@ -71,6 +91,9 @@ func (t *tally) amounts(prices *v1.Prices) v1.Amounts {
 	}
 	if t.sampled {
 		amounts.Used = new(t.used.Size())
+	}
+	if t.savings.Monthly > 0 {
+		amounts.Savings = &v1.Savings{Monthly: cost.Round(t.savings.Monthly), Likely: cost.Round(t.savings.Likely)}
 	}
 	return amounts
 }
@@ -142,19 +165,29 @@ func (e *Engine) Usage(selection Selection, by Grouping, overrides cost.Override
 			&advice.Billed{Pod: pod, Prices: prices, Used: peaks[ownerOf(pod)]},
 			advice.Savings...)
 		about := affected{object: snapshot.Ref(snapshot.KindPod, pod), pod: pod}
+		var suggested []rules.Finding
 		for _, finding := range outcome.Findings {
 			key := rowFinding{row: ref, cause: finding.Cause, evidence: strings.Join(finding.Evidence, "\n")}
-			if by == ByNamespace || by == ByProfile {
+			if by != ByPod && by != ByWorkload {
 				key.owner = ownerOf(pod)
 				finding.Evidence = append(slices.Clone(finding.Evidence), "this is about "+snapshot.Title(key.owner))
 			}
-			if published := e.publish(about, []rules.Finding{finding}, metasOf(pod), nil); len(published) > 0 && !listed[key] {
+			published := e.publish(about, []rules.Finding{finding}, metasOf(pod), nil)
+			if len(published) == 0 {
+				continue
+			}
+			suggested = append(suggested, finding)
+			if !listed[key] {
 				listed[key] = true
 				row.item.Findings = append(row.item.Findings, published...)
 			}
 		}
+		savings := savingsOf(pod.Pod, suggested, prices)
+		row.save(savings)
+		total.save(savings)
 	}
 	report := &v1.Usage{Prices: prices, Items: []v1.UsageItem{}, Total: total.amounts(prices)}
+	report.Label, _ = by.Label()
 	for _, row := range rows {
 		row.item.Amounts = row.amounts(prices)
 		report.Items = append(report.Items, row.item)
@@ -170,13 +203,20 @@ func ownerOf(pod *rules.Pod) v1.ObjectReference {
 }
 
 func groupOf(pod *rules.Pod, by Grouping) v1.ObjectReference {
+	if key, byLabel := by.Label(); byLabel {
+		value, labelled := pod.Labels[key]
+		if !labelled {
+			value = Ungrouped
+		}
+		return v1.ObjectReference{Kind: v1.KindLabel, Name: value}
+	}
 	switch by {
 	case ByWorkload:
 		return ownerOf(pod)
 	case ByNamespace:
 		return v1.ObjectReference{Kind: "Namespace", Name: pod.Namespace}
 	case ByProfile:
-		return v1.ObjectReference{Kind: "FargateProfile", Name: cmp.Or(pod.Labels[fargate.ProfileLabel], "<none>")}
+		return v1.ObjectReference{Kind: "FargateProfile", Name: cmp.Or(pod.Labels[fargate.ProfileLabel], Ungrouped)}
 	}
 	return snapshot.Ref(snapshot.KindPod, pod)
 }

@@ -97,6 +97,9 @@ func SizeOf(pod *corev1.Pod) (Resources, bool) {
 	return SizeFor(Requests(&pod.Spec))
 }
 
+// Resize is a change of a pod's Fargate size.
+type Resize struct{ From, To Resources }
+
 // Plus adds two amounts.
 func (r Resources) Plus(other Resources) Resources {
 	return Resources{r.MilliCPU + other.MilliCPU, r.Memory + other.Memory}

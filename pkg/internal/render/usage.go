@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -69,6 +70,7 @@ func (p *Page) Usage(report *diagnose.UsageReport, byPod bool) {
 		if !byPod && item.Object.Namespace != "" {
 			row.name = snapshot.Arg(item.Object)
 		}
+		row.name = cmp.Or(row.name, `""`) // A label's value can be empty.
 		if item.Owner != nil {
 			row.owner = snapshot.Arg(*item.Owner)
 		}
@@ -82,7 +84,7 @@ func (p *Page) Usage(report *diagnose.UsageReport, byPod bool) {
 		cells(
 			usageRow{
 				"NAMESPACE",
-				"NAME",
+				cmp.Or(strings.ToUpper(report.Label), "NAME"),
 				"PODS",
 				"REQUESTED",
 				"SIZE",
@@ -120,19 +122,56 @@ func (p *Page) savings(report *diagnose.UsageReport) {
 			),
 		)
 	}
-	if prices := report.Prices; prices != nil {
-		currency := cost.CurrencyIn(prices.Region)
-		p.Field("Prices", fmt.Sprintf(
-			"%s per vCPU-hour and %s per GB-hour%s, from %s.",
-			currency.Amount(text.Number(prices.VCPUHour)),
-			currency.Amount(text.Number(prices.GBHour)),
-			strings.TrimSuffix(" in "+prices.Region, " in "),
-			prices.Source,
-		))
+	if report.Prices != nil {
+		p.prices(report.Prices)
 	}
 	p.Entries(report.Entries[:min(len(report.Entries), most)])
 	if left := len(report.Entries) - most; left > 0 {
 		p.Gap()
-		p.Paragraph("And " + text.Count(left, "more saving") + ": filter with -n or -l, or use -o json to see all.")
+		p.Paragraph("And " + text.Count(left, "more suggestion") + ": filter with -n or -l, or use -o json to see all.")
 	}
+	p.totalSavings(report)
+}
+
+// totalSavings sums all the suggestions, including those that were not printed.
+func (p *Page) totalSavings(report *diagnose.UsageReport) {
+	savings := report.Total.Savings
+	if savings == nil {
+		return
+	}
+	currency, monthly := cost.CurrencyIn(report.Prices.Region), report.Total.Cost.Monthly
+	sentence := fmt.Sprintf("The suggestions would save %s a month in total, which is %s of %s.",
+		money(currency, savings.Monthly), percent(savings.Monthly, monthly), money(currency, monthly))
+	if savings.Likely > 0 {
+		part := money(currency, savings.Likely) + " of the saving"
+		if savings.Likely == savings.Monthly {
+			part = "The saving"
+		}
+		sentence += " " + part + " is based on one sample of usage, so check peak usage first."
+	}
+	p.Gap()
+	p.Field("Savings", sentence)
+}
+
+func money(currency cost.Currency, amount float64) string {
+	return currency.Amount(fmt.Sprintf("%.2f", amount))
+}
+
+func percent(part, whole float64) string {
+	if part < whole/100 {
+		return "less than 1%"
+	}
+	return fmt.Sprintf("%.0f%%", 100*part/whole)
+}
+
+// prices says which rates were used, and where they came from.
+func (p *Page) prices(prices *v1.Prices) {
+	currency := cost.CurrencyIn(prices.Region)
+	p.Field("Prices", fmt.Sprintf(
+		"%s per vCPU-hour and %s per GB-hour%s, from %s.",
+		currency.Amount(text.Number(prices.VCPUHour)),
+		currency.Amount(text.Number(prices.GBHour)),
+		strings.TrimSuffix(" in "+prices.Region, " in "),
+		prices.Source,
+	))
 }

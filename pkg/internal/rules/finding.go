@@ -6,6 +6,7 @@ import (
 
 	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
 )
 
@@ -29,6 +30,8 @@ type Finding struct {
 	// BlockedPaths and Culprits are set for a network finding: what it stops, and the IDs of the resources at fault.
 	BlockedPaths []BlockedPath
 	Culprits     []string
+	// Shrinks is set if the fix lowers the size for which a pod is billed.
+	Shrinks *fargate.Resize
 	// Object is set by rules that check many objects.
 	Object v1.ObjectReference
 	// Field is the path of the field at fault: in the pod, or in Object if that is set.
@@ -84,6 +87,12 @@ func (f Finding) FixWith(summary string, actions ...action.Action) Finding {
 // FixedByNewProfile asks for a new profile that matches the pod.
 func (f Finding) FixedByNewProfile(pod *Pod) Finding {
 	f.NeedsProfile = pod
+	return f
+}
+
+// Shrinking records that the fix takes the pod from one Fargate size to a smaller one.
+func (f Finding) Shrinking(from, to fargate.Resources) Finding {
+	f.Shrinks = &fargate.Resize{From: from, To: to}
 	return f
 }
 

@@ -39,6 +39,7 @@ func checkFinishedPodCost(p *rules.Pass, pod *Billed) {
 	size, _ := fargate.SizeOf(pod.Pod.Pod)
 	saving := cost.Saving(size, fargate.Resources{}, pod.Prices)
 	p.Report(finishedPods.Found("the pod has finished, but is still billed for %s. Delete it%s.", size, saving).
+		Shrinking(size, fargate.Resources{}).
 		Because("the pod's phase is " + string(pod.Status.Phase)).
 		FixedBy(deleteFinished(pod.Namespace, []*corev1.Pod{pod.Pod.Pod})))
 }

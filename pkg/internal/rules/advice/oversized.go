@@ -37,6 +37,7 @@ func checkOversized(p *rules.Pass, pod *Billed) {
 			"Those requests would give it %s instead of %s%s.",
 			cpuQuantity(lower.MilliCPU), memoryQuantity(lower.Memory), smaller, size,
 			cost.Saving(size, smaller, pod.Prices)).
+		Shrinking(size, smaller).
 		LikelyIf(true).
 		Because(fmt.Sprintf("the workload's busiest pod uses %s CPU and %s of memory now; check peak usage first",
 			cpuQuantity(pod.Used.MilliCPU), wholeMiB(pod.Used.Memory))))

@@ -39,5 +39,6 @@ func checkSizeCliff(p *rules.Pass, pod *Billed) {
 		WithSummary("With a memory request of %s instead of %s, the pod would get %s instead of %s%s.",
 			memoryQuantity(memory), memoryQuantity(requests.Memory), smaller, size,
 			cost.Saving(size, smaller, pod.Prices)).
+		Shrinking(size, smaller).
 		Because("Fargate adds 256Mi to the requests, and rounds up to the next size"))
 }
