@@ -22,6 +22,8 @@ const (
 	adminUser = "admin"
 	// The API server reads its tokens once, so users are made in advance.
 	maxUsers = 500
+	// lazyGC trades memory for processor time in the Go programs that set the scene.
+	lazyGC = "GOGC=300"
 )
 
 //go:embed manifests/securitygrouppolicy.yaml
@@ -123,7 +125,8 @@ func (p *controlPlane) startEtcd(ctx context.Context) (string, error) {
 		"--listen-client-urls="+url, "--advertise-client-urls="+url, "--listen-peer-urls=http://"+loopback(0),
 		// This etcd cannot be asked for its progress, and without reports a watch
 		// on a quiet resource times out waiting for the API server's cache.
-		"--experimental-watch-progress-notify-interval=250ms",
+		// That takes 3 s, and a report can take two intervals. Reports are most of an idle lab's work.
+		"--experimental-watch-progress-notify-interval=750ms",
 		// The lone member elects itself only after a time-out.
 		"--heartbeat-interval=10", "--election-timeout=100")
 }
@@ -159,7 +162,7 @@ func (p *controlPlane) startAPIServer(ctx context.Context, etcd string, controll
 }
 
 func (p *controlPlane) run(ctx context.Context, ready func(context.Context) error, name string, args ...string) error {
-	child, err := startProcess(nil, name, args...)
+	child, err := startProcess([]string{lazyGC}, name, args...)
 	if err != nil {
 		return err
 	}

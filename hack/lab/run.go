@@ -89,7 +89,9 @@ func (l *Lab) Apply(manifests string) {
 
 func (l *Lab) kubectl(stdin string, args ...string) string {
 	l.t.Helper()
-	cmd := l.With("KUBECONFIG="+l.AdminKubeconfig).Command("kubectl", args...)
+	// With one cache for all views, kubectl discovers the API once.
+	admin := l.With("KUBECONFIG="+l.AdminKubeconfig, "KUBECACHEDIR="+l.plane.file("kubectl"), lazyGC)
+	cmd := admin.Command("kubectl", args...)
 	cmd.Stdin = strings.NewReader(stdin)
 	result := l.Output(cmd)
 	if result.Code != 0 {
