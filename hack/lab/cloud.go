@@ -14,6 +14,9 @@ import (
 
 // cloud is a lab's AWS account: moto, and the state that moto lacks.
 type cloud struct {
+	keepsReplies bool
+	replies      sync.Map // motoRead to the body of its reply, as a string
+
 	world   World
 	client  kubernetes.Interface
 	webhook *registrationv1.MutatingWebhookConfiguration

@@ -45,10 +45,10 @@ type TB interface {
 	Context() context.Context
 }
 
-// Option leaves a part of the lab out.
+// Option makes a lab cheaper to run.
 type Option int
 
-// The parts that a lab can do without.
+// What a lab can do without.
 const (
 	// NoControllers also turns off ServiceAccount admission, which depends on them.
 	NoControllers Option = iota
@@ -56,6 +56,9 @@ const (
 	NoScheduler
 	// NoStandIn leaves out Fargate's scheduler and every kubelet. The webhook stays.
 	NoStandIn
+	// NoRepeatedReads asks moto for a read only once, until the next write to the account.
+	// The proxy still records every call, and applies its faults.
+	NoRepeatedReads
 )
 
 // Lab is a running cluster and account, and one user's view of them.
@@ -94,6 +97,7 @@ func Start(t TB, options ...Option) *Lab {
 	t.Cleanup(l.plane.stop)
 	l.Client = l.plane.client
 	l.cloud = newCloud(l.Client, t.Logf)
+	l.cloud.keepsReplies = slices.Contains(options, NoRepeatedReads)
 	t.Cleanup(l.cloud.stop)
 
 	var starting errgroup.Group

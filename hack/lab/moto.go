@@ -38,6 +38,15 @@ var sharedMoto = sync.OnceValues(func() (*motoServer, error) {
 	return &motoServer{url: "http://" + loopback(port), process: child}, child.await(context.Background(), listening(port))
 })
 
+// motoRead identifies a call that changes nothing.
+type motoRead struct{ region, service, target, input string }
+
+func isMotoRead(call Call) bool {
+	action := call.Params.Get("Action")
+	return call.Method == http.MethodGet && action == "" ||
+		strings.HasPrefix(action, "Describe") || strings.HasPrefix(action, "Get") || strings.HasPrefix(action, "List")
+}
+
 // forward has moto serve the call. Its refusals come back as *awsError.
 func (c *cloud) forward(ctx context.Context, call Call) (body []byte, err error) {
 	moto, err := sharedMoto()
@@ -62,6 +71,10 @@ func (c *cloud) forward(ctx context.Context, call Call) (body []byte, err error)
 		}
 		contentType = "application/x-amz-json-1.0"
 	}
+	read := motoRead{call.Region, call.service, target, string(input)}
+	if kept, ok := c.replies.Load(read); ok && isMotoRead(call) {
+		return []byte(kept.(string)), nil
+	}
 	// A call that has reached AWS takes effect even if its client goes away.
 	req, err := http.NewRequestWithContext(context.WithoutCancel(ctx), call.Method, target, bytes.NewReader(input))
 	if err != nil {
@@ -80,15 +93,24 @@ func (c *cloud) forward(ctx context.Context, call Call) (body []byte, err error)
 
 	moto.mu.Lock()
 	defer moto.mu.Unlock()
+	if !isMotoRead(call) {
+		c.replies.Clear()
+	}
 	resp, err := moto.client.Do(req)
 	if err != nil {
 		return nil, fmt.Errorf("%w\n%s", err, &moto.process.output)
 	}
 	defer func() { err = errors.Join(err, resp.Body.Close()) }()
-	if body, err = io.ReadAll(resp.Body); err != nil || resp.StatusCode < http.StatusMultipleChoices {
-		return body, err
+	if body, err = io.ReadAll(resp.Body); err != nil {
+		return nil, err
 	}
-	return nil, motoError(resp, body)
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		return nil, motoError(resp, body)
+	}
+	if c.keepsReplies && isMotoRead(call) {
+		c.replies.Store(read, string(body))
+	}
+	return body, nil
 }
 
 func motoError(resp *http.Response, body []byte) error {
