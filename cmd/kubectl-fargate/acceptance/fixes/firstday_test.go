@@ -15,6 +15,7 @@ import (
 
 // A user with a new cluster pastes whatever why-pending prints, until it finds nothing.
 func TestTheFirstDay(t *testing.T) {
+	t.Parallel()
 	const workloads, pods, maxProfiles, maxCommands = 20, 22, 2, 8
 	namespaces := []string{"shop", "billing", "search", "mail", "reports", "default"}
 

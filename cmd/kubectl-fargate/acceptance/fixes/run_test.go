@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-fargate/kubectl-fargate/hack/lab"
@@ -21,12 +22,22 @@ const casePrefix = "case-"
 
 var sharedProfile = lab.Profile{Name: "shared", Selectors: lab.Namespaces(casePrefix + "shared-*")}
 
+// Most cases need a lab to themselves, and mostly wait, so two labs share the work.
 func TestFixes(t *testing.T) {
-	shared := lab.Start(t)
+	t.Parallel()
+	cases := allCases()
+	half := len(cases) / 2
+	t.Run("first lab", func(t *testing.T) { runInOneLab(t, cases[:half]) })
+	t.Run("second lab", func(t *testing.T) { runInOneLab(t, cases[half:]) })
+}
+
+func runInOneLab(t *testing.T, cases []fixCase) {
+	t.Parallel()
+	shared := lab.Start(t, lab.NoRepeatedReads)
 	shared.CreateProfile(sharedProfile)
 	group := func(name string, alone, ec2 bool) {
 		t.Run(name, func(t *testing.T) {
-			for n, c := range allCases() {
+			for n, c := range cases {
 				if c.alone == alone && c.ec2 == ec2 {
 					t.Run(strings.TrimSpace(string(c.id)+" "+c.variant), func(t *testing.T) { c.run(t, shared, n) })
 				}
@@ -189,7 +200,9 @@ func (s *scene) restore() {
 }
 
 func (s *scene) createNamespace(name string) {
-	s.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + name + "}}")
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	_, err := s.Client.CoreV1().Namespaces().Create(s.t.Context(), namespace, metav1.CreateOptions{})
+	s.must(err)
 	s.undo(func() { s.must(s.Client.CoreV1().Namespaces().Delete(s.t.Context(), name, metav1.DeleteOptions{})) })
 }
 
