@@ -3,6 +3,8 @@ VERSION ?= v0.1.0
 PLATFORMS ?=
 # The concurrent packages. They do not import the AWS SDK, which is slow to build.
 RACE_PACKAGES ?= ./pkg/internal/source/live/... ./pkg/internal/source/kube/...
+# go test starts packages in the order given, so the longest come first.
+LONG_PACKAGES := $(addprefix ./cmd/kubectl-fargate/acceptance/,steady fixes changes replacing)
 TEST_FLAGS ?=
 BENCH_FLAGS ?=
 PLANS_FLAGS ?=
@@ -30,7 +32,7 @@ tools:
 
 # -count=1, because Go's test cache cannot see the binary or the tools change.
 test: tools build
-	$(WITH_TOOLS) $(OFFLINE) KUBECTL_FARGATE_BINARY="$(BINARY)" go test -tags lab -count=1 -parallel=4 -timeout=30m $(TEST_FLAGS) ./...
+	$(WITH_TOOLS) $(OFFLINE) KUBECTL_FARGATE_BINARY="$(BINARY)" go test -tags lab -count=1 -parallel=4 -timeout=30m $(TEST_FLAGS) $(LONG_PACKAGES) ./...
 
 golden: build
 	$(OFFLINE) go run ./hack/picture -binary "$(BINARY)"
