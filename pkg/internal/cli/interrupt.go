@@ -41,9 +41,7 @@ func (a *app) endOnInterrupt(cmd *cobra.Command) {
 // cleansUp reports whether a command handles Ctrl-C itself, and must be waited for: snapshot,
 // and the commands that change the cluster. With --from, taint-ng only lists.
 func cleansUp(cmd *cobra.Command) bool {
-	flags := cmd.Flags()
-	changesCluster := flags.Lookup("dry-run") != nil && flags.Lookup("yes") != nil && !flags.Changed("from")
-	return changesCluster || cmd.Name() == "snapshot"
+	return changesCluster(cmd) && !cmd.Flags().Changed("from") || cmd.Name() == "snapshot"
 }
 
 // beginWritingFiles makes Ctrl-C wait for the command from now on. It fails if Ctrl-C came first.

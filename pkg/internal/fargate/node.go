@@ -160,11 +160,6 @@ func untolerated(spec *corev1.PodSpec, node *corev1.Node) (corev1.Taint, bool) {
 		klog.Background(), node.Spec.Taints, spec.Tolerations, mustTolerate, false)
 }
 
-// Tolerates reports whether the spec tolerates the taint.
-func Tolerates(spec *corev1.PodSpec, taint corev1.Taint) bool {
-	return corehelpers.TolerationsTolerateTaint(klog.Background(), spec.Tolerations, &taint, false)
-}
-
 // TolerationFor is the index of the spec's first toleration of the taint, or -1.
 func TolerationFor(spec *corev1.PodSpec, taint corev1.Taint) int {
 	return slices.IndexFunc(spec.Tolerations, func(t corev1.Toleration) bool {

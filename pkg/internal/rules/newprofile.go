@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/admission"
@@ -97,21 +95,10 @@ func AttachPullPolicy(role snapshot.ARN) action.Action {
 
 // SelectorOf returns the matchLabels of the selector of the pod's workload. They cannot be changed.
 func SelectorOf(pod *Pod) map[string]string {
-	var selector *metav1.LabelSelector
-	if owner := pod.Owners.Top(); owner != nil {
-		switch object := owner.Object.(type) {
-		case *appsv1.Deployment:
-			selector = object.Spec.Selector
-		case *appsv1.StatefulSet:
-			selector = object.Spec.Selector
-		case *appsv1.ReplicaSet:
-			selector = object.Spec.Selector
-		}
+	if owner := pod.Owners.Top(); owner != nil && owner.Selector() != nil {
+		return owner.Selector().MatchLabels
 	}
-	if selector == nil {
-		return nil
-	}
-	return selector.MatchLabels
+	return nil
 }
 
 // changingLabel matches the label keys whose values differ between pods or releases.

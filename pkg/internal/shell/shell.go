@@ -30,7 +30,6 @@ const (
 	kubectl tool = iota
 	plugin
 	aws
-	eksctl
 	offline
 )
 
@@ -54,9 +53,6 @@ func Offline(args ...string) Command { return Command{tool: offline, args: args}
 // AWS is an AWS CLI command.
 func AWS(args ...string) Command { return Command{tool: aws, args: args} }
 
-// Eksctl is an eksctl command.
-func Eksctl(args ...string) Command { return Command{tool: eksctl, args: args} }
-
 // With appends arguments.
 func (c Command) With(args ...string) Command {
 	c.args = slices.Concat(c.args, args)
@@ -69,8 +65,8 @@ func (c Command) WithOutputOf(other Command) Command {
 	return c
 }
 
-// UsesAWS reports whether the command is one of the AWS CLI or of eksctl.
-func (c Command) UsesAWS() bool { return c.tool == aws || c.tool == eksctl }
+// UsesAWS reports whether the command is one of the AWS CLI.
+func (c Command) UsesAWS() bool { return c.tool == aws }
 
 // Args is the program and its arguments, unquoted, followed by those of a command that supplies an argument.
 func (c Command) Args() []string {
@@ -86,7 +82,6 @@ var programs = map[tool][]string{
 	plugin:  {"kubectl", "fargate"},
 	offline: {"kubectl", "fargate"},
 	aws:     {"aws"},
-	eksctl:  {"eksctl"},
 }
 
 // Line is the command, ready to paste.
@@ -110,7 +105,7 @@ func (c Command) Words(target Target) []string {
 		}
 	}
 	switch c.tool {
-	case aws, eksctl:
+	case aws:
 		flag("--region", target.Region)
 		flag("--profile", target.AWSProfile)
 	case kubectl, plugin:

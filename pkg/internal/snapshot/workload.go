@@ -64,6 +64,19 @@ type Workload struct {
 	Object Fact
 }
 
+// Selector is the immutable selector of a Deployment, StatefulSet or ReplicaSet. It is nil for other kinds.
+func (w *Workload) Selector() *metav1.LabelSelector {
+	switch object := w.Object.(type) {
+	case *appsv1.Deployment:
+		return object.Spec.Selector
+	case *appsv1.StatefulSet:
+		return object.Spec.Selector
+	case *appsv1.ReplicaSet:
+		return object.Spec.Selector
+	}
+	return nil
+}
+
 // WorkloadOf views a built-in object as a workload. It gives nil for any other.
 func WorkloadOf(fact Fact) *Workload {
 	view := func(kind string, meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec) *Workload {

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -181,15 +180,8 @@ func (m profileMove) pin(r *replicas, record pinRecord, pinned bool) (whyNot str
 
 // whyLabelMustStay looks for a selector that would lose the pods once they have another profile label.
 func whyLabelMustStay(state State, r *replicas, from string) string {
-	var selector *metav1.LabelSelector
-	switch object := r.Object.(type) {
-	case *appsv1.Deployment:
-		selector = object.Spec.Selector
-	case *appsv1.StatefulSet:
-		selector = object.Spec.Selector
-	case *appsv1.ReplicaSet:
-		selector = object.Spec.Selector
-	case *corev1.ReplicationController:
+	selector := r.Selector()
+	if object, is := r.Object.(*corev1.ReplicationController); is {
 		selector = &metav1.LabelSelector{MatchLabels: object.Spec.Selector}
 	}
 	if r.pin != nil && snapshot.Selects(selector, r.Template.Labels) &&
