@@ -121,3 +121,11 @@ func TestHelpGroupsCommandsAsTheManualDoes(t *testing.T) {
 		t.Errorf("--help has\n%q\nand the README has\n%q", got, want)
 	}
 }
+
+func TestHelpOfEveryCheckingCommandGivesTheExitStatus(t *testing.T) {
+	for _, name := range []string{"doctor", "why", "why-pending", "check", "adapt", "profiles", "coverage", "top"} {
+		if help, _ := run("", name, "--help"); strings.Count(help, "Exit status: 0") != 1 {
+			t.Errorf("%s --help:\n%s", name, help)
+		}
+	}
+}

@@ -15,7 +15,8 @@ import (
 
 // alarmsHelp is the one task of the manual that has no command of its own.
 const alarmsHelp = `Alarms:
-  Add -o prometheus to doctor, why, why-pending, coverage or top.
+  Add -o cloudwatch or -o prometheus to doctor, why, why-pending, coverage or
+  top.
 
 `
 
@@ -34,6 +35,9 @@ func setHelp(root *cobra.Command, groups templates.CommandGroups) {
 		var help strings.Builder
 		for paragraph := range strings.SplitSeq(cmp.Or(cmd.Long, cmd.Short), "\n\n") {
 			help.WriteString(strings.Join(text.Wrap(paragraph, 80), "\n") + "\n\n")
+		}
+		if cmd == root || cmd.Flags().Lookup("fail-on") != nil {
+			help.WriteString("Exit status: 0 nothing found, 1 something found, 2 the command failed.\n\n")
 		}
 		if cmd == root {
 			listCommands(&help, groups...)

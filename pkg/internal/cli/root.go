@@ -48,7 +48,7 @@ func NewRoot(streams genericiooptions.IOStreams) *cobra.Command {
 
 			Only the commands marked * change the cluster or EKS. Each shows its plan and asks first.
 
-			Exit status: 0 nothing found, 1 something found, 2 the command failed. The manual is at ` + about.Home()),
+			The manual is at ` + about.Home()),
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.SetIn(a.In)

@@ -76,7 +76,7 @@ const profileNamePattern = `^[0-9A-Za-z][A-Za-z0-9_-]*$`
 // complete checks the arguments and flags, and fills in the change.
 func (f *setProfileFlags) complete(cmd *cobra.Command, args []string) (err error) {
 	if len(args) != 1 || args[0] == "" {
-		return usageError(cmd, "set-profile needs the name of one Fargate profile")
+		return usageError(cmd, "specify exactly one Fargate profile")
 	}
 	f.change.Name = args[0]
 	if f.change.Rename == f.change.Name {

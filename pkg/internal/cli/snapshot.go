@@ -16,10 +16,10 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
 )
 
-const snapshotRemains = `The snapshot still contains names, labels, images, paths, addresses, AWS IDs, IAM policies,
-aws-auth's mapRoles, and the messages, annotations and logging settings that the checks need.
-Passwords and tokens in URLs and messages are removed if their format is recognized.
-Read the files before you share them.`
+const snapshotRemains = `The snapshot still contains names, labels, images, paths, addresses, AWS IDs,
+IAM policies, aws-auth's mapRoles, and the messages, annotations and logging
+settings that the checks need. Passwords and tokens in URLs and messages are
+removed if their format is recognised. Read the files before you share them.`
 
 type snapshotFlags struct {
 	folder string
@@ -37,7 +37,7 @@ func (a *app) snapshot() *cobra.Command {
 		
 			A snapshot contains no Secrets. Environment values, arguments, annotations, events and status
 			messages are redacted, unless a check needs them. Of termination messages and the logs of failing
-			containers, only the words of recognized errors are saved.`) + "\n\n" + templates.LongDesc(snapshotRemains),
+			containers, only the words of recognised errors are saved.`) + "\n\n" + templates.LongDesc(snapshotRemains),
 		Example: templates.Examples(`
 			# Save the whole cluster, and diagnose it elsewhere
 			kubectl fargate snapshot -A --output-directory prod

@@ -32,9 +32,7 @@ func (a *app) why() *cobra.Command {
 			are those of why-pending, and then size, crashes, probes, AWS credentials, DNS and inbound traffic.
 
 			The command reads the end of the log of one failing pod in each workload. It prints only the words of
-			errors that it recognises.
-
-			Exit status: 0 nothing found, 1 something found, 2 the command failed.`),
+			errors that it recognises.`),
 		Example: templates.Examples(`
 			# Explain one workload
 			kubectl fargate why deploy/api -n orders

@@ -32,9 +32,7 @@ func (a *app) whyPending() *cobra.Command {
 			problem.
 
 			The diagnosis uses each pod's spec, the Fargate profiles, IAM and the VPC, so it still works after
-			events have expired. Anything that cannot be read is listed as not checked.
-
-			Exit status: 0 nothing found, 1 something found, 2 the command failed.`),
+			events have expired. Anything that cannot be read is listed as not checked.`),
 		Example: templates.Examples(`
 			# Explain the pending pods of a namespace
 			kubectl fargate why-pending -n orders
@@ -53,7 +51,7 @@ func (a *app) whyPending() *cobra.Command {
 	f.add(cmd, prometheus, cloudwatch)
 	f.selectors.add(cmd)
 	cmd.Flags().BoolVarP(&f.watch, "watch", "w", false, "Follow the pods until they have all started.")
-	cmd.Flags().DurationVar(&f.timeout, "timeout", 10*time.Minute, "How long --watch waits. 0 means no limit.")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 10*time.Minute, "How long --watch waits. 0 waits forever.")
 	return cmd
 }
 

@@ -40,7 +40,7 @@ func FindGroup(snap *snapshot.Snapshot, name string) (*snapshot.Nodegroup, error
 	case presence == snapshot.Found:
 		return nil, fmt.Errorf("node group %q exists, but its details could not be read", name)
 	case len(names) == 0:
-		return nil, fmt.Errorf("node group %q not found: the cluster has no managed node groups", name)
+		return nil, fmt.Errorf("node group %q not found; the cluster has no managed node groups", name)
 	}
 	return nil, fmt.Errorf("node group %q not found; the cluster has %s", name, text.List(names))
 }
