@@ -68,7 +68,7 @@ func (f *profilesFlags) run(ctx context.Context, a *app, args []string) error {
 	for _, name := range args {
 		profile, presence := c.Profiles.Named(name)
 		if presence != snapshot.Found {
-			return fmt.Errorf("Fargate profile %q not found; to list the profiles, run kubectl fargate profiles", name)
+			return fmt.Errorf("profile %q not found; to list the profiles, run kubectl fargate profiles", name)
 		}
 		chosen = append(chosen, profile)
 	}

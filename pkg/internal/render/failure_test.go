@@ -18,7 +18,10 @@ func TestFailureIsShortForManyWorkloads(t *testing.T) {
 		patch := action.Patch{Object: web}
 		begins = append(begins, workflow.Step{Action: action.Rollout{Patch: patch}, Description: "Begin " + web.Name + "."})
 		ends = append(ends, workflow.Step{Action: action.Rollout{Patch: patch, Stage: action.RolloutEnds}})
-		left = append(left, workflow.Step{Action: action.ReplacePods{Workload: web}, Description: "Replace " + web.Name + "."})
+		left = append(
+			left,
+			workflow.Step{Action: action.ReplacePods{Workload: web}, Description: "Replace " + web.Name + "."},
+		)
 	}
 	deletion := []workflow.Step{{Action: action.DeleteProfile{}, Description: "Delete the profile."}}
 	for name, c := range map[string]struct {

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/admission"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/iam"
