@@ -90,8 +90,13 @@ func groupsAllow(
 		cidrs = slices.DeleteFunc(cidrs, netip.Prefix.IsSingleIP)
 	}
 	var outcome tally
+	var allowed prefixIndex[struct{}]
+	for _, cidr := range cidrs {
+		allowed.add(cidr, struct{}{})
+	}
 	for _, address := range other.samples(cidrs) {
-		outcome.add(within(cidrs, address))
+		_, found := allowed.longestMatch(address)
+		outcome.add(found)
 	}
 	switch {
 	case outcome.answer() == snapshot.Yes || slices.Contains(cidrs, everywhere):

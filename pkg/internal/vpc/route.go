@@ -42,36 +42,40 @@ func ifRoutesKnown(table *snapshot.RouteTable) *snapshot.RouteTable {
 
 // routeTo is the route with the longest prefix that holds the address, or the zero Route.
 func routeTo(table *snapshot.RouteTable, address netip.Addr) snapshot.Route {
-	var best snapshot.Route
-	bits := -1
-	for _, route := range table.Routes {
-		for _, prefix := range prefixes(route.CIDR) {
-			if prefix.Contains(address) && prefix.Bits() > bits {
-				best, bits = route, prefix.Bits()
-			}
-		}
-	}
-	return best
+	route, _ := indexRoutes(table).longestMatch(address)
+	return route
 }
 
-// routesTo is every route that some address of the peer would take, the usual one first.
-func routesTo(table *snapshot.RouteTable, to peer) []snapshot.Route {
-	var cidrs []netip.Prefix
+func indexRoutes(table *snapshot.RouteTable) *prefixIndex[snapshot.Route] {
+	index := &prefixIndex[snapshot.Route]{}
 	for _, route := range table.Routes {
-		cidrs = append(cidrs, prefixes(route.CIDR)...)
+		for _, prefix := range prefixes(route.CIDR) {
+			index.add(prefix, route)
+		}
 	}
+	return index
+}
+
+// routesTo has a route for each target that some address of the peer would go to, the usual one first.
+func routesTo(table *snapshot.RouteTable, to peer) []snapshot.Route {
+	index := indexRoutes(table)
 	var routes []snapshot.Route
-	for _, address := range to.samples(cidrs) {
-		route := routeTo(table, address)
-		if !slices.Contains(routes, route) && (!to.public || route.Gateway != localGateway) {
+	type target struct{ id, state string }
+	seen := map[target]bool{}
+	add := func(route snapshot.Route) {
+		if key := (target{targetOf(route), route.State}); !seen[key] {
+			seen[key] = true
 			routes = append(routes, route)
 		}
 	}
-	if to.public {
-		for _, route := range table.Routes {
-			if route.PrefixList != "" && !strings.HasPrefix(route.Gateway, "vpce-") {
-				routes = append(routes, route)
-			}
+	for _, address := range to.samples(index.prefixes) {
+		if route, _ := index.longestMatch(address); !to.public || route.Gateway != localGateway {
+			add(route)
+		}
+	}
+	for _, route := range table.Routes {
+		if to.public && route.PrefixList != "" && !strings.HasPrefix(route.Gateway, "vpce-") {
+			add(route)
 		}
 	}
 	return routes
