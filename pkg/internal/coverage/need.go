@@ -25,7 +25,7 @@ func (j *judge) needs(pod *corev1.Pod) (string, bool) {
 	case agents.Everyone:
 		return "no sidecar or other substitute was found", true
 	case agents.NetworkPolicy:
-		if policies := SelectingPolicies(j.snap, pod); len(policies) > 0 {
+		if policies := j.snap.PoliciesSelecting(pod); len(policies) > 0 {
 			return "NetworkPolicy " + policies[0] + " selects it, and is not enforced", true
 		}
 	case agents.Volume:
@@ -43,17 +43,6 @@ func (j *judge) needs(pod *corev1.Pod) (string, bool) {
 		return "it is part of the " + mesh.Name + " mesh", mesh.Name != ""
 	}
 	return "", false
-}
-
-// SelectingPolicies names the NetworkPolicies that select the pod.
-func SelectingPolicies(snap *snapshot.Snapshot, pod *corev1.Pod) []string {
-	var names []string
-	for _, policy := range snap.NetworkPolicies.In(pod.Namespace) {
-		if snapshot.Selects(&policy.Spec.PodSelector, pod.Labels) {
-			names = append(names, policy.Name)
-		}
-	}
-	return names
 }
 
 func driverOf(snap *snapshot.Snapshot, namespace string, volume corev1.Volume) string {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 )
 
 // Fact is one object that was read. Kubernetes objects are facts as they are.
@@ -84,6 +85,8 @@ type Set[T Fact] struct {
 	index map[key]int
 	// resolver is set where the same name can stand for several objects.
 	resolver Resolver
+	// derived is what derive has built for each namespace of a finished set. The views of a snapshot share it.
+	derived *sync.Map
 	// undeclared is set in a strict view that does not include the source.
 	undeclared Source
 }
@@ -132,6 +135,7 @@ func (s *Set[T]) Add(facts ...T) {
 	if s.index == nil {
 		s.index = map[key]int{}
 	}
+	s.derived = nil
 	for _, fact := range facts {
 		k := key{fact.GetNamespace(), fact.GetName()}
 		if i, known := s.index[k]; known && k.name != "" {
@@ -187,7 +191,7 @@ func (s *Set[T]) In(namespace string) []T {
 // Finish records how far the source was read, and sorts it so that results do not
 // depend on the order of reading.
 func (s *Set[T]) Finish(reading Reading) {
-	s.Reading = reading
+	s.Reading, s.derived = reading, &sync.Map{}
 	if reading.Namespace != "" {
 		s.items = slices.DeleteFunc(s.items, func(fact T) bool { return fact.GetNamespace() != reading.Namespace })
 	}
@@ -198,6 +202,19 @@ func (s *Set[T]) Finish(reading Reading) {
 	for i, fact := range s.items {
 		s.index[key{fact.GetNamespace(), fact.GetName()}] = i
 	}
+}
+
+// derive builds something from the facts of one namespace, once. A set can have only one such function.
+func derive[T Fact, D any](s *Set[T], namespace string, build func([]T) D) D {
+	s.mustBeDeclared()
+	if s.derived == nil || s.resolver != nil {
+		return build(s.In(namespace))
+	}
+	built, known := s.derived.Load(namespace)
+	if !known {
+		built, _ = s.derived.LoadOrStore(namespace, build(s.In(namespace)))
+	}
+	return built.(D)
 }
 
 // Slot is a Set as readers and writers see it, whatever its type.

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -25,15 +24,11 @@ type budgets map[*corev1.Pod][]*budget
 
 func budgetsOf(snap *snapshot.Snapshot) budgets {
 	found := budgets{}
-	index := snapshot.IndexPods(snap.Pods.All())
+	index := snap.PodsBySelector()
 	for _, object := range snap.Budgets.All() {
-		candidates := snap.Pods.In(object.Namespace)
-		if selector := object.Spec.Selector; selector != nil && len(selector.MatchLabels) > 0 {
-			candidates = index.Matching(object.Namespace, selector.MatchLabels)
-		}
-		counted, selector := &budget{PodDisruptionBudget: object}, snapshot.Selector(object.Spec.Selector)
-		for _, pod := range candidates {
-			if pod.DeletionTimestamp != nil || fargate.Finished(pod) || !selector.Matches(labels.Set(pod.Labels)) {
+		counted := &budget{PodDisruptionBudget: object}
+		for _, pod := range index.Matching(object.Namespace, object.Spec.Selector) {
+			if pod.DeletionTimestamp != nil || fargate.Finished(pod) {
 				continue
 			}
 			found[pod] = append(found[pod], counted)

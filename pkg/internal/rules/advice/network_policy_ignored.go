@@ -1,7 +1,6 @@
 package advice
 
 import (
-	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/coverage"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rules"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
@@ -23,7 +22,7 @@ var networkPolicyIgnoredRule = rules.Rule[*rules.Pod]{
 }
 
 func checkNetworkPolicyIgnored(p *rules.Pass, pod *rules.Pod) {
-	policies := coverage.SelectingPolicies(p.Snapshot, pod.Pod)
+	policies := p.PoliciesSelecting(pod.Pod)
 	if len(policies) == 0 {
 		return
 	}

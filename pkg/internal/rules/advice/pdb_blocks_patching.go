@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
@@ -31,12 +30,15 @@ var pdbBlocksPatchingRule = rules.Rule[*rules.Fleet]{
 
 func checkPDBBlocksPatching(p *rules.Pass, _ *rules.Fleet) {
 	firstBudget := map[*corev1.Pod]string{}
+	if len(p.Budgets.All()) == 0 {
+		return
+	}
+	pods := p.PodsBySelector()
 	for _, budget := range p.Budgets.All() {
-		selector := snapshot.Selector(budget.Spec.Selector)
 		var selected, onFargate int
 		var otherBudget string
-		for _, pod := range p.Pods.In(budget.Namespace) {
-			if fargate.Finished(pod) || !selector.Matches(labels.Set(pod.Labels)) {
+		for _, pod := range pods.Matching(budget.Namespace, budget.Spec.Selector) {
+			if fargate.Finished(pod) {
 				continue
 			}
 			selected++
