@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -50,45 +49,47 @@ func trim(fact snapshot.Fact) snapshot.Fact {
 	return fact
 }
 
+// tokenVolume starts the name of the volume in which every pod has its service account's token. The rest is random.
+const tokenVolume = "kube-api-access-"
+
+// trimSpec also drops that random part, so that the replicas of a workload have equal containers and volumes.
 func trimSpec(spec *corev1.PodSpec) {
 	for _, container := range fargate.Containers(spec) {
 		snapshot.TrimHandlers(container)
 	}
-	// Every pod has its service account's token in such a volume.
-	for _, volume := range spec.Volumes {
-		if projected := volume.Projected; projected != nil && strings.HasPrefix(volume.Name, "kube-api-access-") {
-			projected.Sources = nil
+	i := slices.IndexFunc(spec.Volumes, func(volume corev1.Volume) bool {
+		return volume.Projected != nil && strings.HasPrefix(volume.Name, tokenVolume)
+	})
+	if i < 0 {
+		return
+	}
+	volume := &spec.Volumes[i]
+	for _, container := range fargate.Containers(spec) {
+		for j := range container.VolumeMounts {
+			if mount := &container.VolumeMounts[j]; mount.Name == volume.Name {
+				mount.Name = tokenVolume + "token"
+			}
 		}
 	}
+	volume.Name, volume.Projected.Sources = tokenVolume+"token", nil
 }
 
 // shareEqual lets a pod use the equal parts of the one listed before it, which is
 // most often its replica. Nothing changes a pod that was read.
 func shareEqual(pod, before *corev1.Pod) {
-	if maps.Equal(pod.Labels, before.Labels) {
-		pod.Labels = before.Labels
-	}
-	if maps.Equal(pod.Annotations, before.Annotations) {
-		pod.Annotations = before.Annotations
-	}
-	for i := range min(len(pod.Spec.Containers), len(before.Spec.Containers)) {
-		own, other := &pod.Spec.Containers[i], &before.Spec.Containers[i]
-		own.LivenessProbe = sharedProbe(own.LivenessProbe, other.LivenessProbe)
-		own.ReadinessProbe = sharedProbe(own.ReadinessProbe, other.ReadinessProbe)
-		own.StartupProbe = sharedProbe(own.StartupProbe, other.StartupProbe)
-		if slices.Equal(own.Env, other.Env) {
-			own.Env = other.Env
-		}
-		if maps.Equal(own.Resources.Requests, other.Resources.Requests) &&
-			maps.Equal(own.Resources.Limits, other.Resources.Limits) {
-			own.Resources.Requests, own.Resources.Limits = other.Resources.Requests, other.Resources.Limits
-		}
-	}
+	share(&pod.Labels, before.Labels)
+	share(&pod.Annotations, before.Annotations)
+	share(&pod.OwnerReferences, before.OwnerReferences)
+	share(&pod.Spec.Containers, before.Spec.Containers)
+	share(&pod.Spec.InitContainers, before.Spec.InitContainers)
+	share(&pod.Spec.Volumes, before.Spec.Volumes)
+	share(&pod.Spec.Tolerations, before.Spec.Tolerations)
+	share(&pod.Spec.SecurityContext, before.Spec.SecurityContext)
+	share(&pod.Spec.Affinity, before.Spec.Affinity)
 }
 
-func sharedProbe(own, other *corev1.Probe) *corev1.Probe {
-	if own != nil && reflect.DeepEqual(own, other) {
-		return other
+func share[T any](own *T, other T) {
+	if reflect.DeepEqual(*own, other) {
+		*own = other
 	}
-	return own
 }
