@@ -75,6 +75,8 @@ func (a *app) open(from []string) (*cluster, error) {
 		return nil, err
 	}
 	c.home, c.kube.ChunkSize = c.namespace, a.chunkSize
+	// The watch cache does not page, so a user who asks for pages gets a consistent read.
+	c.kube.AcceptsStale = !a.chunkSizeFlag.Changed
 	c.loader = &live.Loader{Snapshot: c.Snapshot, Kubernetes: c.kube}
 
 	contextName, entry := cmp.Or(*a.config.Context, raw.CurrentContext), *a.config.ClusterName

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // OIDC, as in kubectl.
@@ -32,6 +33,7 @@ type app struct {
 	clusterName, region, awsProfile string
 	noAWS                           bool
 	chunkSize                       int64
+	chunkSizeFlag *pflag.Flag
 	// writingFiles is set once a command has started to write files, which Ctrl-C must not cut short.
 	writingFiles *atomic.Bool
 }
@@ -70,8 +72,9 @@ func NewRoot(streams genericiooptions.IOStreams) *cobra.Command {
 		&a.chunkSize,
 		"chunk-size",
 		500,
-		"Read lists in pages of this size. Use 0 to read each list in one request",
+		"Read lists in pages of this size, and never from the API server's cache. 0 reads each list in one request",
 	)
+	a.chunkSizeFlag = flags.Lookup("chunk-size")
 	verbosity := flags.IntP("v", "v", 0, "The log level. 6 shows each Kubernetes request")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error { return setVerbosity(*verbosity) }
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

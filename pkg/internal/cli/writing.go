@@ -69,7 +69,11 @@ func (f *writeFlags) open(a *app) (*cluster, error) {
 		a.warn("--dry-run is deprecated and can be replaced with --dry-run=client.")
 	}
 	f.options.DryRun = mode
-	return a.open(nil)
+	c, err := a.open(nil)
+	if err == nil {
+		c.kube.AcceptsStale = false
+	}
+	return c, err
 }
 
 // run runs a workflow on the cluster.

@@ -36,6 +36,9 @@ type Client struct {
 	timeout time.Duration
 	// ChunkSize is the size of a page; 0 turns paging off.
 	ChunkSize int64
+	// AcceptsStale lets the API server answer a list of all namespaces from its watch cache, which is several times
+	// faster, and can be a moment behind. A command that writes must leave it off.
+	AcceptsStale bool
 
 	// A server that has timed out and never answered is not waited for again.
 	answered, timedOut atomic.Bool
@@ -77,37 +80,52 @@ func (c *Client) request(method string, resource *snapshot.Resource, namespace, 
 }
 
 func (c *Client) send(ctx context.Context, request *rest.Request) rest.Result {
-	timeout := c.timeout
-	if c.timedOut.Load() && !c.answered.Load() {
-		timeout = 0
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.nextTimeout())
 	defer cancel()
 	result := request.Do(ctx)
-	if errors.Is(result.Error(), context.DeadlineExceeded) {
+	c.noteOutcome(result.Error())
+	return result
+}
+
+func (c *Client) nextTimeout() time.Duration {
+	if c.timedOut.Load() && !c.answered.Load() {
+		return 0
+	}
+	return c.timeout
+}
+
+func (c *Client) noteOutcome(err error) {
+	if errors.Is(err, context.DeadlineExceeded) {
 		c.timedOut.Store(true)
 	} else {
 		c.answered.Store(true)
 	}
-	return result
 }
 
 // get sends a read again after a transient error.
-func (c *Client) get(ctx context.Context, request *rest.Request) rest.Result {
+func (c *Client) get(ctx context.Context, request *rest.Request) (result rest.Result) {
+	_ = retry(ctx, func() error { // The result holds the error.
+		result = c.send(ctx, request)
+		return result.Error()
+	})
+	return result
+}
+
+func retry(ctx context.Context, read func() error) error {
 	for pause := 100 * time.Millisecond; ; pause *= 3 {
-		result := c.send(ctx, request)
-		if !passing(result.Error()) || pause > 300*time.Millisecond {
-			return result
+		err := read()
+		if !isTransient(err) || pause > 300*time.Millisecond {
+			return err
 		}
 		select {
 		case <-ctx.Done():
-			return result
+			return err
 		case <-time.After(pause):
 		}
 	}
 }
 
-func passing(err error) bool {
+func isTransient(err error) bool {
 	var status apierrors.APIStatus
 	if errors.As(err, &status) {
 		// client-go has already retried an answer that says when to.

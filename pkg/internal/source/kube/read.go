@@ -4,18 +4,15 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
@@ -133,9 +130,11 @@ func (c *Client) list(
 		}
 		if next != "" {
 			request = request.Param("continue", next)
+		} else if c.AcceptsStale && namespace == "" {
+			request = request.Param("resourceVersion", "0")
 		}
 		var err error
-		next, err = readPage(c.get(ctx, request), slot, source.Resource())
+		next, err = c.readPage(ctx, request, slot, source.Resource(), next == "")
 		if err != nil {
 			slot.Reset()
 		}
@@ -150,38 +149,21 @@ func (c *Client) list(
 	}
 }
 
-func readPage(result rest.Result, slot snapshot.Slot, resource *snapshot.Resource) (next string, err error) {
-	if err := result.Error(); err != nil {
-		return "", err
-	}
+func (c *Client) readPage(
+	ctx context.Context, request *rest.Request, slot snapshot.Slot, resource *snapshot.Resource, isFirst bool,
+) (next string, err error) {
 	if resource.Custom {
-		return readCustomPage(result, slot)
+		return readCustomPage(c.get(ctx, request), slot)
 	}
-	list, err := scheme.Scheme.New(resource.GroupVersion().WithKind(resource.Kind + "List"))
-	if err != nil {
-		return "", err
-	}
-	if err := result.Into(list); err != nil {
-		return "", err
-	}
-	page, err := meta.ListAccessor(list)
-	if err != nil {
-		return "", err
-	}
-	if pods, ofPods := list.(*corev1.PodList); ofPods {
-		for i := 1; i < len(pods.Items); i++ {
-			shareEqual(&pods.Items[i], &pods.Items[i-1])
+	err = retry(ctx, func() error {
+		// A later page has the same items each time. A first page may not, after an attempt that broke off.
+		if isFirst {
+			slot.Reset()
 		}
-	}
-	// Copying each item lets go of the page, whose array has grown past its length.
-	return page.GetContinue(), meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
-		fact, isFact := item.(snapshot.Fact)
-		if !isFact {
-			return errors.New("the list holds something that is not an object")
-		}
-		slot.Put(trim(fact))
-		return nil
+		next, err = c.streamPage(ctx, request, slot, resource)
+		return err
 	})
+	return next, err
 }
 
 func readCustomPage(result rest.Result, slot snapshot.Slot) (string, error) {
