@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/kubectl-fargate/kubectl-fargate/hack/lab"
@@ -43,7 +44,7 @@ func main() {
 		"",
 		"time nothing: fill the lab, write its environment to this `file`, and wait for an interrupt",
 	)
-	plansOnly := flag.Bool("plans-only", false, "time only check on Terraform plans")
+	parts := flag.String("parts", "latency,files,growth,plans,cluster", "the tables to print, in this order")
 	flag.Parse()
 
 	lab.Main(func(t lab.TB) {
@@ -61,13 +62,19 @@ func main() {
 			return
 		}
 		fmt.Printf("Medians of %d runs on %d cores, %s/%s.\n", b.runs, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
-		if !*plansOnly {
-			b.reportLatency()
-			b.reportFiles()
-			b.fill()
-			b.reportCluster()
+		reports := map[string]func(){
+			"latency": b.reportLatency, "files": b.reportFiles, "growth": b.reportGrowth, "plans": b.reportPlans,
+			"cluster": func() {
+				b.fill()
+				b.reportCluster()
+			},
 		}
-		b.reportPlans()
+		for part := range strings.SplitSeq(*parts, ",") {
+			if reports[part] == nil {
+				t.Fatalf("-parts has %q, which is not a table", part)
+			}
+			reports[part]()
+		}
 	})
 }
 

@@ -42,6 +42,7 @@ func (b *bench) reportCluster() {
 	)
 	for _, pair := range []struct{ plugin, kubectl string }{
 		{"why-pending -A", "get pods -A --field-selector=status.phase=Pending"},
+		{"why -A", "get pods -A"},
 		{"coverage", "get pods -A"},
 		{"top -A", "get pods -A"},
 		{"doctor", "get pods -A"},
