@@ -67,6 +67,7 @@ func (s SetProfile) emptying(state State, move profileMove) (Progress, *Refuse) 
 	state.fetch(allNamespaces, snapshot.Services)
 	replacer := newReplacer(state, allNamespaces, s.Pace, "from "+move.from.Name)
 	replacer.movesBroken = true
+	byProfile := servicesOfProfile(state, move.from.Name)
 	var movable, jobs []*replicas
 	var stuck []skip
 	all := workloadsOf(state.Snapshot)
@@ -77,7 +78,7 @@ func (s SetProfile) emptying(state State, move profileMove) (Progress, *Refuse) 
 		case r.Ref.Kind == snapshot.KindJob:
 			jobs = append(jobs, r)
 		default:
-			if whyNot := move.route(state, r); whyNot != "" {
+			if whyNot := move.route(r, byProfile); whyNot != "" {
 				stuck = append(stuck, skip{r, whyNot})
 			} else {
 				movable = append(movable, r)
@@ -120,7 +121,7 @@ func (m profileMove) concerns(r *replicas) bool {
 }
 
 // route sets the destination of a workload's new pods, and any change to its template that they need to get there.
-func (m profileMove) route(state State, r *replicas) (whyNot string) {
+func (m profileMove) route(r *replicas, byProfile servicesByNamespace) (whyNot string) {
 	if _, recreatesPods := r.scale(); !recreatesPods {
 		return whyNotReplaceable(r)
 	}
@@ -153,7 +154,7 @@ func (m profileMove) route(state State, r *replicas) (whyNot string) {
 			func(pod *corev1.Pod) bool { return slices.Contains(r.old, pod) || slices.Contains(r.stale, pod) },
 		)
 	}
-	return whyLabelMustStay(state, r, m.from.Name)
+	return whyLabelMustStay(r, byProfile)
 }
 
 // pin names the destination in the pod template, because the profile whose name sorts first would get the new pods.
@@ -178,8 +179,21 @@ func (m profileMove) pin(r *replicas, record pinRecord, pinned bool) (whyNot str
 	return ""
 }
 
+type servicesByNamespace map[string][]*corev1.Service
+
+// servicesOfProfile is the Services that select pods by the label of this profile.
+func servicesOfProfile(state State, profile string) servicesByNamespace {
+	found := servicesByNamespace{}
+	for _, service := range state.Services.All() {
+		if profile != "" && service.Spec.Selector[fargate.ProfileLabel] == profile {
+			found[service.Namespace] = append(found[service.Namespace], service)
+		}
+	}
+	return found
+}
+
 // whyLabelMustStay looks for a selector that would lose the pods once they have another profile label.
-func whyLabelMustStay(state State, r *replicas, from string) string {
+func whyLabelMustStay(r *replicas, byProfile servicesByNamespace) string {
 	selector := r.Selector()
 	if object, is := r.Object.(*corev1.ReplicationController); is {
 		selector = &metav1.LabelSelector{MatchLabels: object.Spec.Selector}
@@ -188,9 +202,9 @@ func whyLabelMustStay(state State, r *replicas, from string) string {
 		!snapshot.Selects(selector, r.nextTemplate().Labels) {
 		return "its selector has the label " + fargate.ProfileLabel + ", and a selector cannot be changed"
 	}
-	for _, service := range state.Services.In(r.Ref.Namespace) {
+	for _, service := range byProfile[r.Ref.Namespace] {
 		routes := func(pod *corev1.Pod) bool { return snapshot.RoutesTo(service, pod) }
-		if from != "" && service.Spec.Selector[fargate.ProfileLabel] == from && slices.ContainsFunc(r.old, routes) {
+		if slices.ContainsFunc(r.old, routes) {
 			return "Service " + service.Name + " selects its pods by the label " + fargate.ProfileLabel
 		}
 	}
