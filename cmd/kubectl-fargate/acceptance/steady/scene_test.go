@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 
 // startScene gives every command something to find, and every writing command something to do.
 func startScene(t lab.TB) *lab.Lab {
-	l := lab.Start(t)
+	l := lab.Start(t, lab.NoRepeatedReads)
 	l.CreateProfile(lab.Profile{Name: "shop", Selectors: lab.Namespaces("shop", "unused")})
 	l.CreateProfile(lab.Profile{Name: "system", Selectors: lab.Namespaces("kube-system")})
 	l.CreateProfile(
