@@ -68,6 +68,8 @@ func (f *whyPendingFlags) run(ctx context.Context, a *app, args []string) error 
 		return err
 	}
 	if f.watch {
+		// A cache could lack the workload that was applied a moment ago.
+		c.kube.AcceptsStale = false
 		return f.follow(ctx, c, query, scope)
 	}
 	scope.Unstarted = len(query.Names) == 0

@@ -22,8 +22,14 @@ const (
 // run runs a command line that needs no quoting, and gives both of its streams.
 func (s *scene) run(status int, line string) string {
 	s.t.Helper()
-	began := time.Now()
+	began, earlier := time.Now(), len(s.l.Kube.Requests())
 	result := s.l.Run(plugin, strings.Fields(line)...)
+	for _, request := range s.l.Kube.Requests()[earlier:] {
+		if request.Verb == "list" && request.Query.Has("resourceVersion") &&
+			strings.HasPrefix(request.Header.Get("User-Agent"), plugin) {
+			s.t.Fatalf("%s writes, but listed %s from the watch cache", line, request.Resource)
+		}
+	}
 	s.t.Logf("$ %s (%.1f s)\n%s%s", line, time.Since(began).Seconds(), result.Stderr, result.Stdout)
 	if result.Code != status {
 		s.t.Fatalf("want exit status %d, got %d", status, result.Code)
