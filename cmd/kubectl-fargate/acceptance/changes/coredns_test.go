@@ -293,6 +293,8 @@ func TestFixCoreDNSInAWS(t *testing.T) {
 		setAddon(l, "DEGRADED", `{"replicaCount":2}`)
 		// The add-on's own change comes late, so that the command has to patch as well.
 		l.Set(func(s *lab.Settings) { s.ProfileDelay, s.UpdateDelay = time.Second, 12*time.Second })
+		// A webhook that lags can make a second restart necessary, and the writes are counted.
+		l.Set(func(s *lab.Settings) { s.WebhookDelay = 0 })
 		return func() {
 			l.Eventually("the add-on's update", func() bool { return l.Settings().CoreDNS.Status == "ACTIVE" })
 			wantAddon(t, l, `{computeType: Fargate, replicaCount: 2}`)
