@@ -19,7 +19,7 @@ var bothCommands = [][]string{{"why-pending", "-n", "shop"}, {"doctor"}}
 // stalledLab is a healthy cluster with one pod that Fargate has taken and not yet started.
 func stalledLab(t *testing.T) *lab.Lab {
 	t.Helper()
-	l := lab.Start(t)
+	l := lab.Start(t, lab.NoRepeatedReads)
 	l.CreateProfile(lab.Profile{Name: "shop", Selectors: lab.Namespaces("shop", "kube-system")})
 	l.InstallCoreDNS(nil)
 	l.WaitReady("kube-system", "k8s-app=kube-dns", 2)
