@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/kubectl/pkg/util/templates"
 
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/cost"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/coverage"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/patch"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/render"
@@ -32,6 +33,9 @@ type sidecarFlags struct {
 	accounts         []string
 	workload, logDir string
 	policy           bool
+	prices priceFlags
+	// changes is what the sidecar does to the sizes of pods.
+	changes []cost.Change
 	// documents is the output. It is printed only after every step that can fail.
 	documents bytes.Buffer
 	// patch is the command that applies the output of --for, if a single command can do that.
@@ -45,7 +49,8 @@ func (a *app) sidecar() *cobra.Command {
 		Short: "Print a DaemonSet's agent as a sidecar for Fargate pods",
 		Long: templates.LongDesc(`
 			Convert a DaemonSet's agent into a sidecar that Fargate accepts, and print it with the ConfigMaps
-			and RBAC objects that it needs. This command does not change the cluster.
+			and RBAC objects that it needs. This command does not change the cluster. With --into, it also
+			shows the pods' sizes and monthly cost before and after.
 
 			With --policy, the API server injects the sidecar into every new Fargate pod in the namespaces of
 			--into. To exclude a pod, give it the label ` + rewrite.OptOutLabel + `=false.
@@ -66,10 +71,14 @@ func (a *app) sidecar() *cobra.Command {
 			if problem := f.validate(args); problem != "" {
 				return usageError(cmd, "%s", problem)
 			}
+			if err := f.prices.resolve(cmd); err != nil {
+				return err
+			}
 			return f.run(cmd.Context(), a, append(args, "")[0])
 		},
 	}
 	f.inputs.add(cmd)
+	f.prices.add(cmd)
 	addFrom(cmd, &f.from)
 	cmd.Flags().StringSliceVar(&f.into, "into", nil, "The namespaces whose pods get the sidecar.")
 	cmd.Flags().StringVar(&f.workload, "for", "", "Print a patch for this TYPE/NAME.")
@@ -163,6 +172,8 @@ func (f *sidecarFlags) run(ctx context.Context, a *app, name string) error {
 		!apierrors.IsForbidden(c.loader.Err(snapshot.AgentConfigs)) {
 		return c.require(ctx, "", snapshot.AgentConfigs)
 	}
+	// A namespace that is named twice must not be counted twice.
+	f.into = slices.Compact(slices.Sorted(slices.Values(f.into)))
 	sidecar, err := rewrite.NewSidecar(c.Snapshot, set, f.logDir)
 	if err != nil {
 		return err
@@ -185,8 +196,12 @@ func (f *sidecarFlags) run(ctx context.Context, a *app, name string) error {
 		err = cmp.Or(emit(f, patch.Object{"spec": sidecar.Fragment()}), emit(f, sidecar.Support("", "")...))
 		sidecar.Notes = append(
 			sidecar.Notes,
-			"This output is only part of a pod spec. To get output that you can apply, use --into with --for or --policy.",
+			"This output is only part of a pod spec. To get output that you can apply, and to see the cost, "+
+"use --into with --for or --policy.",
 		)
+	}
+	if err == nil && len(f.changes) > 0 {
+		c.load(ctx, snapshot.Scope{}, f.prices.sources()...)
 	}
 	if err = cmp.Or(interruption(ctx), err, f.grant(a, sidecar)); err != nil {
 		return err
@@ -214,6 +229,7 @@ func (f *sidecarFlags) run(ctx context.Context, a *app, name string) error {
 	for _, note := range sidecar.Notes {
 		page.Bullet(note)
 	}
+	f.showCost(page, c)
 	if f.patch != nil {
 		page.Line("Save the output as " + patchFile + ", then:")
 		if len(f.accounts)+len(sidecar.Support(f.into[0], "")) > 0 {

@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/coverage"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/rewrite"
@@ -96,10 +94,7 @@ func (f *sidecarFlags) printPatches(ctx context.Context, c *cluster, sidecar *re
 		); err != nil {
 			return err
 		}
-		sidecar.Notes = append(
-			sidecar.Notes,
-			"The pod size of "+snapshot.Title(ref)+": "+cmp.Or(sidecar.Resize(&workload.Pod().Spec), "unchanged")+".",
-		)
+		f.countWorkload(sidecar, workload)
 		if ref.Kind == snapshot.KindJob {
 			sidecar.Notes = append(
 				sidecar.Notes,
@@ -135,24 +130,6 @@ func (f *sidecarFlags) printPolicy(ctx context.Context, c *cluster, sidecar *rew
 			return err
 		}
 	}
-	scope := c.everywhere()
-	if len(f.into) == 1 {
-		scope.Namespace = f.into[0]
-	}
-	c.load(ctx, scope, snapshot.Pods)
-	resized := map[string][]string{}
-	for _, pod := range coverage.FargatePods(c.Pods.All()) {
-		if slices.Contains(f.into, pod.Namespace) {
-			if change, owner := sidecar.Resize(
-				&pod.Spec,
-			), snapshot.Title(
-				c.OwnerRef(pod),
-			); change != "" &&
-				!slices.Contains(resized[change], owner) {
-				resized[change] = append(resized[change], owner)
-			}
-		}
-	}
 	requests := sidecar.Container.Resources.Requests
 	sizes := fmt.Sprintf(
 		"The sidecar adds cpu %s and memory %s to each pod's requests.",
@@ -162,16 +139,8 @@ func (f *sidecarFlags) printPolicy(ctx context.Context, c *cluster, sidecar *rew
 	if requests.Cpu().IsZero() && requests.Memory().IsZero() {
 		sizes = "The agent requests no CPU or memory, so it shares what the application requests."
 	}
-	switch {
-	case !c.Pods.Read():
-		sizes += " The effect on pod sizes was not checked."
-	case len(resized) == 0:
-		sizes += " No pod changes its size."
-	}
 	sidecar.Notes = append(sidecar.Notes, sizes)
-	for _, change := range slices.Sorted(maps.Keys(resized)) {
-		sidecar.Notes = append(sidecar.Notes, fmt.Sprintf("The pod size of %s: %s.", text.Some(resized[change], 3), change))
-	}
+	f.countPods(ctx, c, sidecar)
 	sidecar.Notes = append(
 		sidecar.Notes,
 		"Only new pods get the sidecar. After you apply the policy, replace the running pods of each namespace with "+

@@ -128,21 +128,3 @@ func (s *Sidecar) NodesProxy(accounts []string) []runtime.Object {
 	}
 	return objects
 }
-
-// Resize describes how the sidecar changes a pod's Fargate size. It returns "" if the size does not change.
-func (s *Sidecar) Resize(spec *corev1.PodSpec) string {
-	with := *spec
-	with.Containers = append(
-		slices.DeleteFunc(slices.Clone(spec.Containers), func(c corev1.Container) bool { return c.Name == s.Container.Name }),
-		s.Container,
-	)
-	before, fitted := fargate.SizeFor(fargate.Requests(spec))
-	switch after, fits := fargate.SizeFor(fargate.Requests(&with)); {
-	case !fitted:
-	case !fits:
-		return "larger than the largest Fargate size"
-	case after != before:
-		return before.String() + " becomes " + after.String()
-	}
-	return ""
-}
