@@ -33,7 +33,7 @@ type sidecarFlags struct {
 	accounts         []string
 	workload, logDir string
 	policy           bool
-	prices priceFlags
+	prices           priceFlags
 	// changes is what the sidecar does to the sizes of pods.
 	changes []cost.Change
 	// documents is the output. It is printed only after every step that can fail.
@@ -197,7 +197,7 @@ func (f *sidecarFlags) run(ctx context.Context, a *app, name string) error {
 		sidecar.Notes = append(
 			sidecar.Notes,
 			"This output is only part of a pod spec. To get output that you can apply, and to see the cost, "+
-"use --into with --for or --policy.",
+				"use --into with --for or --policy.",
 		)
 	}
 	if err == nil && len(f.changes) > 0 {

@@ -59,23 +59,39 @@ var followUpSources = slices.Concat(
 	[]snapshot.Source{snapshot.Profiles, snapshot.Pods, snapshot.ReplicaSets, snapshot.Deployments, snapshot.StatefulSets},
 	iam.Sources, iam.OptionalSources)
 
-// Next implements Workflow.
-func (l Logging) Next(state State) Phase {
-	state.fetch(snapshot.Scope{}, followUpSources...)
-	target := state.Target
+// configMap is the log router's configuration for a cluster, and the log group that it names.
+func (l Logging) configMap(target shell.Target) (config *corev1.ConfigMap, group string, refusal *Refuse) {
 	if !regionName.MatchString(target.Region) {
-		return refuse("the cluster's region is not known; use --region")
+		return nil, "", refuse("the cluster's region is not known; use --region")
 	}
-	group := cmp.Or(l.Group, "/aws/eks/"+target.ClusterName+"/fargate")
+	group = cmp.Or(l.Group, "/aws/eks/"+target.ClusterName+"/fargate")
 	if l.Group == "" && (target.ClusterName == "" || !logGroupName.MatchString(group)) {
-		return refuse("the cluster's name is not known; use --log-group or --cluster-name")
+		return nil, "", refuse("the cluster's name is not known; use --log-group or --cluster-name")
 	}
-	config := &corev1.ConfigMap{
+	config = &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: fargate.LoggingNamespace, Name: fargate.LoggingConfigMap},
 		Data:       routerConfig(target.Region, group, l.RetentionDays),
 	}
 	if faults := fargate.ValidateLogging(config.Data); len(faults) > 0 {
-		return refuse("the configuration would not be valid: %s", faults[0].Problem)
+		return nil, "", refuse("the configuration would not be valid: %s", faults[0].Problem)
+	}
+	return config, group, nil
+}
+
+func refuseToOverwrite() *Refuse {
+	show := shell.Kubectl("get", "configmap", fargate.LoggingConfigMap, "-n", fargate.LoggingNamespace, "-o", "yaml")
+	return &Refuse{
+		Reason: "the log router already has another configuration; use --overwrite to replace it",
+		Fix:    action.Do("Review the current configuration.", action.Inspect(show)),
+	}
+}
+
+// Next implements Workflow.
+func (l Logging) Next(state State) Phase {
+	state.fetch(snapshot.Scope{}, followUpSources...)
+	config, group, refusal := l.configMap(state.Target)
+	if refusal != nil {
+		return refusal
 	}
 	existing, presence := state.LoggingConfig.Only()
 	changes := presence != snapshot.Found || !maps.Equal(existing.Data, config.Data)
@@ -86,11 +102,7 @@ func (l Logging) Next(state State) Phase {
 	case state.Verifying:
 		return Done{}
 	case changes && presence == snapshot.Found && !l.Overwrite:
-		show := shell.Kubectl("get", "configmap", config.Name, "-n", config.Namespace, "-o", "yaml")
-		return &Refuse{
-			Reason: "the log router already has another configuration; use --overwrite to replace it",
-			Fix:    action.Do("Review the current configuration.", action.Inspect(show)),
-		}
+		return refuseToOverwrite()
 	case changes:
 		plan.Steps = append(plan.Steps, configStep(state.Snapshot, config, group))
 	}
@@ -124,16 +136,20 @@ func routerConfig(region, group string, days int) map[string]string {
 	}
 }
 
+func routerNamespace() *corev1.Namespace {
+	label := map[string]string{fargate.LoggingLabel: "enabled"}
+	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: fargate.LoggingNamespace, Labels: label}}
+}
+
 // namespaceSteps creates or labels the log router's namespace, if that is needed.
 func namespaceSteps(snap *snapshot.Snapshot) []Step {
 	const name = fargate.LoggingNamespace
-	label := map[string]string{fargate.LoggingLabel: "enabled"}
+	label := routerNamespace().Labels
 	namespace, presence := snap.LoggingNamespace.Only()
 	switch {
 	case presence != snapshot.Found:
-		created := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: label}}
 		return []Step{{
-			Action:      action.CreateNamespace{Namespace: created},
+			Action:      action.CreateNamespace{Namespace: routerNamespace()},
 			Description: "Create namespace " + name + ", labelled " + fargate.Pairs(label) + ".",
 		}}
 	case namespace.Labels[fargate.LoggingLabel] != "enabled":

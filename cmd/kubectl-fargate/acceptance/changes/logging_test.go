@@ -55,6 +55,21 @@ func TestEnableLogging(t *testing.T) {
 		labtest.Contains(t, routerOutput(l), "log_group_name /other")
 	})
 
+	scenario(t, l, "the printed objects are those that the command applies", func(t *testing.T, l *lab.Lab) {
+		const export = "enable-logging --dry-run=client -o yaml"
+		if refused := readOnly(t, l, 2, export); refused.Stdout != "" {
+			t.Errorf("printed objects that replace another configuration:\n%s", refused.Stdout)
+		}
+		printed := readOnly(t, l, 0, export+" --overwrite")
+		labtest.Contains(t, printed.Stdout, "kind: Namespace", observability+": enabled")
+		labtest.Contains(t, printed.Stderr, "kubectl fargate recycle deployment/web")
+		labtest.Paste(t, l, "kubectl fargate "+export+" --overwrite | kubectl apply -f -")
+		labtest.Contains(t, readOnly(t, l, 0, "enable-logging --yes").Stdout, "configmap/aws-logging unchanged")
+		if again := readOnly(t, l, 0, export).Stdout; again != printed.Stdout {
+			t.Errorf("once applied, the objects are printed differently:\n%s", again)
+		}
+	})
+
 	cutOff(t, l, 2, "enable-logging", func(t *testing.T, l *lab.Lab) func() {
 		must(t, l.Client.CoreV1().ConfigMaps(observability).Delete(t.Context(), "aws-logging", metav1.DeleteOptions{}))
 		l.Kubectl("delete", "namespace", observability, "--timeout=1m")
