@@ -22,9 +22,10 @@ func (p *Page) SidecarCost(changes []cost.Change, prices *v1.Prices) {
 		return cmp.Or(cmp.Compare(increase(b, prices), increase(a, prices)),
 			cmp.Compare(snapshot.Title(a.Workload), snapshot.Title(b.Workload)), cmp.Compare(b.Pods, a.Pods))
 	})
-	header := []string{"NAMESPACE", "WORKLOAD", "PODS", "SIZE BEFORE", "SIZE AFTER"}
+	header := []string{"NAMESPACE", "WORKLOAD", "PODS", "SIZE BEFORE", "AFTER"}
 	if prices != nil {
-		header = append(header, "MONTH BEFORE", "MONTH AFTER")
+		unit := cost.CurrencyIn(prices.Region).Unit()
+		header = append(header, unit+"/MONTH BEFORE", "AFTER")
 	}
 	var rows [][]string
 	for _, change := range changes[:min(len(changes), most)] {
@@ -73,8 +74,7 @@ func monthlyCells(prices *v1.Prices, changes ...cost.Change) []string {
 		return []string{none, none}
 	}
 	before, after := cost.Monthly(prices, changes...)
-	currency := cost.CurrencyIn(prices.Region)
-	return []string{money(currency, before), money(currency, after)}
+	return []string{fmt.Sprintf("%.2f", before), fmt.Sprintf("%.2f", after)}
 }
 
 func sidecarTotal(changes []cost.Change, prices *v1.Prices) string {
@@ -87,7 +87,7 @@ func sidecarTotal(changes []cost.Change, prices *v1.Prices) string {
 	case len(fitting) == 0:
 		return "There is no estimate, because the pods are too large for Fargate."
 	case !slices.ContainsFunc(fitting, func(change cost.Change) bool { return change.From != change.To }):
-		return "No pod changes its size, so the cost stays the same." + leftOut
+		return "No pod changes its size, so these pods cost the same." + leftOut
 	case prices == nil:
 		return "The cost was not checked, because the region's prices are not known. " +
 			"Use --region, or --vcpu-price and --memory-price."
@@ -103,9 +103,9 @@ func sidecarTotal(changes []cost.Change, prices *v1.Prices) string {
 		difference = money(currency, after-before) + " more"
 	}
 	if after > before && before > 0 {
-		difference += " (" + percent(after-before, before) + ")"
+		difference += ", an increase of " + percent(after-before, before)
 	}
-	return fmt.Sprintf("With the sidecar, %s would cost %s a month instead of %s, which is %s. "+
+	return fmt.Sprintf("With the sidecar, %s would cost %s a month instead of %s. That is %s. "+
 		"This assumes that %s all month.%s", text.Count(pods, "pod"), money(currency, after), money(currency, before),
 		difference, text.Choose(pods, "the pod runs", "the pods run"), leftOut)
 }
