@@ -28,6 +28,7 @@ var others = []string{
 	"snapshot -A --output-directory snapshot", "fix-coredns --dry-run=server", "retry -A --dry-run=server",
 	"taint-ng workers team=ml:NoExecute --force --dry-run=server", "enable-logging --overwrite --dry-run=server",
 	"recycle -n shop --dry-run=server", "set-profile shop --add-selector extra --dry-run=server",
+	"enable-logging --overwrite --dry-run=client -o yaml",
 }
 
 var everyCommand = slices.Concat(reporting, others)
