@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -17,9 +16,8 @@ import (
 )
 
 func main() {
-	// Most of the heap is what was read, and stays until the end. Go's default would let it grow to twice that.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(40)
+		limitGrowthOfLargeHeap()
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second Ctrl-C ends the process at once.

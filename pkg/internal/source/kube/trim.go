@@ -30,6 +30,8 @@ func trim(fact snapshot.Fact) snapshot.Fact {
 		trimSpec(&object.Spec.Template.Spec)
 	case *corev1.Pod:
 		trimSpec(&object.Spec)
+		// Decoding has left this list with spare capacity.
+		object.Status.Conditions = slices.Clone(object.Status.Conditions)
 		for _, statuses := range [][]corev1.ContainerStatus{
 			object.Status.InitContainerStatuses, object.Status.ContainerStatuses,
 		} {
