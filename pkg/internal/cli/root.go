@@ -33,7 +33,7 @@ type app struct {
 	clusterName, region, awsProfile string
 	noAWS                           bool
 	chunkSize                       int64
-	chunkSizeFlag *pflag.Flag
+	chunkSizeFlag                   *pflag.Flag
 	// writingFiles is set once a command has started to write files, which Ctrl-C must not cut short.
 	writingFiles *atomic.Bool
 }

@@ -32,7 +32,9 @@ func TestCloudWatchSendsAFixedListOfSeries(t *testing.T) {
 			map[string]float64{"Warnings": 1, "DaemonSetsWithGaps": 1},
 		},
 		"an unknown cost is not zero": {UsageMetrics{&v1.Usage{Footer: unread}}, map[string]float64{"NotChecked": 1}},
-		"no pods cost zero":           {UsageMetrics{&v1.Usage{Prices: &v1.Prices{}}}, map[string]float64{"MonthlyCostUSD": 0}},
+		"no pods cost zero": {
+			UsageMetrics{&v1.Usage{Prices: &v1.Prices{}}}, map[string]float64{"MonthlyCostUSD": 0},
+		},
 		"China": {
 			UsageMetrics{&v1.Usage{Prices: &v1.Prices{Region: "cn-north-1"}, Total: v1.Amounts{Cost: &v1.Cost{Monthly: 9}}}},
 			map[string]float64{"MonthlyCostCNY": 9},

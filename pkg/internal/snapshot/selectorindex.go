@@ -52,7 +52,9 @@ type PodsBySelector struct {
 }
 
 // PodsBySelector indexes the pods that were read.
-func (c *Cluster) PodsBySelector() PodsBySelector { return PodsBySelector{&c.Pods, IndexPods(c.Pods.All())} }
+func (c *Cluster) PodsBySelector() PodsBySelector {
+	return PodsBySelector{&c.Pods, IndexPods(c.Pods.All())}
+}
 
 // Matching is the pods that the selector matches. One that is nil or invalid matches nothing.
 func (p PodsBySelector) Matching(namespace string, selector *metav1.LabelSelector) []*corev1.Pod {

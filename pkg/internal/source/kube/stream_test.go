@@ -31,7 +31,12 @@ func encodePods(t *testing.T, next string, names ...string) []byte {
 	return encoded.Bytes()
 }
 
-func listPods(t *testing.T, acceptsStale bool, scope snapshot.Scope, serve http.HandlerFunc) *snapshot.Set[*corev1.Pod] {
+func listPods(
+	t *testing.T,
+	acceptsStale bool,
+	scope snapshot.Scope,
+	serve http.HandlerFunc,
+) *snapshot.Set[*corev1.Pod] {
 	t.Helper()
 	server := httptest.NewServer(serve)
 	defer server.Close()
@@ -51,14 +56,19 @@ func TestOnlyAReadOfAllNamespacesMayBeStale(t *testing.T) {
 		namespace, want string
 	}{{true, "", `["0" ""]`}, {true, "shop", `["" ""]`}, {false, "", `["" ""]`}} {
 		var versions []string
-		pods := listPods(t, c.acceptsStale, snapshot.Scope{Namespace: c.namespace}, func(w http.ResponseWriter, r *http.Request) {
-			versions = append(versions, r.URL.Query().Get("resourceVersion"))
-			page := encodePods(t, "more", "a", "b")
-			if r.URL.Query().Get("continue") == "more" {
-				page = encodePods(t, "", "c")
-			}
-			_, _ = w.Write(page)
-		})
+		pods := listPods(
+			t,
+			c.acceptsStale,
+			snapshot.Scope{Namespace: c.namespace},
+			func(w http.ResponseWriter, r *http.Request) {
+				versions = append(versions, r.URL.Query().Get("resourceVersion"))
+				page := encodePods(t, "more", "a", "b")
+				if r.URL.Query().Get("continue") == "more" {
+					page = encodePods(t, "", "c")
+				}
+				_, _ = w.Write(page)
+			},
+		)
 		if got := fmt.Sprintf("%q", versions); got != c.want || c.namespace == "" && len(pods.All()) != 3 {
 			t.Errorf("%+v: asked for versions %s, and got %d pods", c, got, len(pods.All()))
 		}
