@@ -88,6 +88,10 @@ func (p *replacer) sort(workloads []*replicas) (schedule, *Refuse) {
 			if refusal := p.failedReplacement(r); refusal != nil {
 				return sorted, refusal
 			}
+			if p.wouldLoseLastPod(r) {
+				return sorted, refuse("%s has only one pod now, which must stop before a new one can start; "+
+					"scale it up, or accept the downtime with --force", r.title())
+			}
 			sorted.started = append(sorted.started, job{r, r.record.way})
 		case len(r.old) == 0 && r.pin == nil:
 		case ended:
@@ -121,6 +125,14 @@ func (r *replicas) hasSpentRecord() bool {
 func (p *replacer) isLeftOver(pod *corev1.Pod) bool {
 	before, presence := p.state.Before.Workload(p.state.OwnerRef(pod))
 	return presence != snapshot.Found || recordOf(before) == nil
+}
+
+// wouldLoseLastPod is true of a StatefulSet that can neither go on nor end: with its own strategy back, its controller
+// would replace the pod.
+func (p *replacer) wouldLoseLastPod(r *replicas) bool {
+	way := r.record.way
+	return way.Evicts && way.Temporary != nil && !way.Downtime && !p.acceptsDowntime &&
+		len(r.old) > 0 && r.ready() == 1 && r.complete(p.state.Now)
 }
 
 func undoneByOthers(r *replicas) *Refuse {
@@ -222,7 +234,7 @@ func (p *replacer) continueWith(j job) []Step {
 		return []Step{j.evictStep(slices.MinFunc(broken, byOrdinal), p.move)}
 	case !j.complete(p.state.Now):
 		return nil
-	case j.ready() == 1 && !j.way.Downtime:
+	case j.ready() == 1 && !j.way.Downtime && j.way.Temporary == nil:
 		// The workload has shrunk, or its only pod has recovered. That pod stays, and is reported as left over.
 		return end
 	}

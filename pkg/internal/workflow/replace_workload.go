@@ -163,7 +163,9 @@ func podsWhere(pods []*corev1.Pod, test func(*corev1.Pod) bool) []*corev1.Pod {
 func (r *replicas) ready() int { return len(podsWhere(r.live, fargate.Ready)) }
 
 func onProfile(name string) func(*corev1.Pod) bool {
-	return func(pod *corev1.Pod) bool { return fargate.Assigned(pod) && pod.Labels[fargate.ProfileLabel] == name }
+	return func(pod *corev1.Pod) bool {
+		return name != "" && fargate.Assigned(pod) && pod.Labels[fargate.ProfileLabel] == name
+	}
 }
 
 func podNames(pods []*corev1.Pod) []string {

@@ -184,6 +184,7 @@ func (r *run) state(ctx context.Context) State {
 		DryRun:    r.DryRun != DryRunNone,
 		NoWait:    !r.Wait,
 		Confirmed: r.confirmedKeys.Len() > 0,
+		Accepted:  r.confirmedImpacts,
 		Before:    r.before,
 		Verifying: r.verifying,
 		Updating:  r.update != nil,

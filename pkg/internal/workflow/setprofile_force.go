@@ -31,6 +31,19 @@ func (s SetProfile) refuseStuck(p *replacer, move profileMove, stuck []skip) *Re
 		move.from.Name, strings.Join(linesOfSkips(stuck), "\n  - "), advice)
 }
 
+// splitByPlan keeps --force to the workloads that the plan named before the first write. Another one may be held back
+// only for a moment, by its owner's rollout for example, and --yes would accept its eviction unseen.
+func splitByPlan(state State, stuck []skip) (planned, unplanned []skip) {
+	for _, one := range stuck {
+		if state.Before == nil || state.Accepted.Has(Impact{Kind: Evicted, Object: one.Ref}) {
+			planned = append(planned, one)
+		} else {
+			unplanned = append(unplanned, one)
+		}
+	}
+	return planned, unplanned
+}
+
 // budgetAgainstEviction says why the workload's old pods may not all be evicted at once, or is empty.
 func (p *replacer) budgetAgainstEviction(r *replicas) string {
 	old := podsWhere(r.old, func(pod *corev1.Pod) bool { return !p.replacesEvicted(r, pod) })

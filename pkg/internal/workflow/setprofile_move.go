@@ -98,7 +98,12 @@ func (s SetProfile) emptying(state State, move profileMove) (Progress, *Refuse) 
 			return Progress{}, refusal
 		}
 	}
-	progress.Waits = append(progress.Waits, awaitJobs(state, jobs, &progress.Notes)...)
+	stuck, unplanned := splitByPlan(state, stuck)
+	if len(unplanned) > 0 && !isMoving {
+		return Progress{}, refuse("these pods could be moved when the run began, and now cannot:\n  - %s",
+			strings.Join(linesOfSkips(unplanned), "\n  - "))
+	}
+	progress.Waits = append(progress.Waits, awaitJobs(state, move, jobs, &progress.Notes)...)
 	if s.Force {
 		replacer.evictStuck(&progress, move, stuck, !isMoving && len(progress.Waits) == 0)
 	}
@@ -241,20 +246,23 @@ func isStuckJobPod(state State, pod *corev1.Pod) bool {
 		state.Now.Sub(pod.CreationTimestamp.Time) > stuckAfter
 }
 
-func awaitJobs(state State, jobs []*replicas, notes *Notes) []Awaited {
-	var waits []Awaited
+// awaitJobs is one wait for all Jobs. With a time limit for each, a CronJob could keep the run waiting for ever.
+func awaitJobs(state State, move profileMove, jobs []*replicas, notes *Notes) []Awaited {
 	var titles []string
 	for _, r := range jobs {
 		if slices.ContainsFunc(r.old, func(pod *corev1.Pod) bool { return !isStuckJobPod(state, pod) }) {
-			waits = append(waits, Awaited{Key: action.KeyOf("Job", r.title()), For: r.title() + " to finish"})
 			titles = append(titles, r.title())
 		}
 	}
-	if len(titles) > 0 && !state.Confirmed {
-		notes.warn("The profile is only deleted after %s %s finished.",
-			text.Some(titles, mostNamed), text.Choose(len(titles), "has", "have"))
+	if len(titles) == 0 {
+		return nil
 	}
-	return waits
+	named := text.Some(titles, mostNamed)
+	if !state.Confirmed {
+		notes.warn("The profile is only deleted after %s %s finished. Suspend any CronJob that always has a Job running.",
+			named, text.Choose(len(titles), "has", "have"))
+	}
+	return []Awaited{{Key: action.KeyOf("Jobs", move.from.Name), For: named + " to finish"}}
 }
 
 func warnOfFinishedPods(state State, profile string, notes *Notes) {

@@ -142,3 +142,24 @@ func TestSetProfileOffersAbortOnlyWhileItWorks(t *testing.T) {
 		}
 	}
 }
+
+func TestSetProfileNeverStopsAPodThatThePlanDidNotName(t *testing.T) {
+	temporary := testProfile("apps-tmp", "2", "ACTIVE", `kubectl-fargate/replaces: apps/1`)
+	forced := SetProfile{Name: "apps", Pace: Pace{Force: true}}
+
+	deploying := deployment("web", "srr", surges)
+	wantPhase(t, forced.Next(stateOf(t, temporary, deploying)), "Evict Evict Evict", "DOWNTIME")
+	state := stateOf(t, temporary, deploying)
+	verifying()(&state)
+	wantPhase(t, forced.Next(state), "Refuse", "now cannot")
+
+	const record = `{"evicts":true,"unverified":true,"temporary":{"type":"OnDelete"},"own":{"type":"RollingUpdate"}}`
+	recovered := statefulSet("s", updatesOnEvict).pinned("apps-tmp").
+		annotated(snapshot.PinAnnotation, `{"change":"apps"}`).annotated(snapshot.RolloutAnnotation, record)
+	wantPhase(t, SetProfile{Name: "apps"}.Next(stateOf(t, temporary, recovered)), "Refuse", "only one pod")
+	wantPhase(t, forced.Next(stateOf(t, temporary, recovered)), "Evict", "pod/web-0")
+
+	renamed := testProfile("0-new", "2", "ACTIVE", `kubectl-fargate/renames: gone/1`)
+	unlabelled := document(pod("other", "by-hand", "", pendingMatched))
+	wantPhase(t, SetProfile{Name: "gone"}.Next(stateOf(t, renamed, unlabelled)), "UntagProfile", "")
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/action"
@@ -55,6 +56,8 @@ type State struct {
 	DryRun, NoWait bool
 	// Confirmed is set once the user has accepted a plan.
 	Confirmed bool
+	// Accepted is the impacts of the plans that were confirmed.
+	Accepted sets.Set[Impact]
 	// Before is the snapshot from which this run made its first write or began to wait. Until then it is nil.
 	Before *snapshot.Snapshot
 	// Applied is what this run has done.
