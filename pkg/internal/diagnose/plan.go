@@ -33,8 +33,8 @@ type planCheck struct {
 func (e *Engine) CheckPlan(plan *snapshot.Plan, redefined sets.Set[v1.ObjectReference]) *Report {
 	e.onlyFailuresAreGaps = true
 	c := &planCheck{Engine: e, plan: plan, before: &Engine{Snapshot: plan.Before, Strict: e.Strict}}
+	e.leaveOpen(plan.Gaps...)
 	if len(plan.Changes) > 0 {
-		e.leaveOpen(plan.Gaps...)
 		c.found = run(e, "", plan, planned.Rules...).Findings
 	}
 	if len(plan.Changes) > 0 && !plan.Deletes {

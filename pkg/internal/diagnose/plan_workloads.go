@@ -52,6 +52,7 @@ func (c *planCheck) workloads(redefined sets.Set[v1.ObjectReference]) []*rules.P
 
 // checkWorkloads finds the workloads that lose their profile, and those that a profile starts to match.
 func (c *planCheck) checkWorkloads(workloads []*rules.Pod) {
+	losesEC2 := len(rules.OtherCompute(c.plan.Before)) > 0 && len(rules.OtherCompute(c.Snapshot)) == 0
 	for _, pod := range workloads {
 		was, will := pod.Admission(c.plan.Before), pod.Admission(c.Snapshot)
 		isNew := c.plan.Creates || pod.IsCoreDNS() && c.plan.DNS == snapshot.DNSAddonCreated
@@ -59,7 +60,7 @@ func (c *planCheck) checkWorkloads(workloads []*rules.Pod) {
 		case will.Outcome == admission.Unknown || was.Outcome == admission.Unknown && !isNew:
 		case will.Outcome == admission.Matched && was.Profile == nil && !isNew:
 			c.checkPulled(pod, will.Profile)
-		case will.Outcome != admission.Matched && (was.Outcome == admission.Matched || isNew):
+		case will.Outcome != admission.Matched && (was.Outcome == admission.Matched || isNew || losesEC2):
 			c.checkUnmatched(pod, was.Profile)
 		}
 	}
@@ -89,7 +90,7 @@ func (c *planCheck) checkUnmatched(pod *rules.Pod, lost *snapshot.Profile) {
 	hasEC2 := len(rules.OtherCompute(c.Snapshot)) > 0
 	next := *pod
 	next.MustUseFargate = hasEC2 && lost != nil
-	parts := []snapshot.Part{{Kind: snapshot.DNSPart}}
+	parts := []snapshot.Part{{Kind: snapshot.ComputePart}, {Kind: snapshot.DNSPart}}
 	if lost != nil {
 		parts = []snapshot.Part{profilePart(lost.Name)}
 	}
@@ -97,10 +98,11 @@ func (c *planCheck) checkUnmatched(pod *rules.Pod, lost *snapshot.Profile) {
 		switch {
 		case hasEC2:
 			finding = finding.AsWarning().Because("new pods would go to EC2 nodes")
-		case lost == nil && c.plan.DNS != snapshot.DNSAddonCreated:
-			// Nothing waits for this CoreDNS, and another configuration may add its profile or nodes.
+		case lost != nil:
+		case !c.plan.IsConnected && (!c.plan.Creates || c.plan.DNS != snapshot.DNSAddonCreated):
+			// Another configuration may have, or add, a profile or nodes for it.
 			finding = finding.AsWarning()
-		case lost == nil:
+		case pod.IsCoreDNS() && c.plan.DNS == snapshot.DNSAddonCreated:
 			finding = finding.Because("Terraform waits 20 minutes for the add-on's pods, and then fails")
 		}
 		if pod.IsCoreDNS() && !hasEC2 {

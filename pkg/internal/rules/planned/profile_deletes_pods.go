@@ -30,7 +30,7 @@ var profileDeletesPodsRule = rules.Rule[*snapshot.Plan]{
 const mostWorkloads = 20
 
 func checkProfileDeletesPods(p *rules.Pass, plan *snapshot.Plan) {
-	for _, change := range plan.Profiles {
+	for _, change := range slices.Concat(plan.Profiles, lostWithCluster(plan)) {
 		if change.Before == nil {
 			continue
 		}
@@ -55,6 +55,19 @@ func checkProfileDeletesPods(p *rules.Pass, plan *snapshot.Plan) {
 			On(ResourceRef(change.Address)).
 			FixedBy(keepPodsRunning(plan, change)))
 	}
+}
+
+// lostWithCluster is the profiles of a cluster that is deleted or replaced, where the plan shows no change to them.
+func lostWithCluster(plan *snapshot.Plan) []snapshot.ProfileChange {
+	var lost []snapshot.ProfileChange
+	for _, profile := range plan.Before.Profiles.All() {
+		changes := plan.Changes[snapshot.Part{Kind: snapshot.ProfilePart, ID: profile.Name}]
+		if (plan.Creates || plan.Deletes) && len(changes) == 0 {
+			change := snapshot.Change{Address: plan.Address, Verb: snapshot.Deletes}
+			lost = append(lost, snapshot.ProfileChange{Change: change, Before: profile})
+		}
+	}
+	return lost
 }
 
 func podsOn(snap *snapshot.Snapshot, profile string) (count int, workloads []v1.ObjectReference) {

@@ -13,6 +13,7 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/fargate"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/iam"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
+	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
 )
 
 // notInPlan is the name of a connected cluster that the plan does not have. No resource can name it.
@@ -79,7 +80,7 @@ func (p *Plan) Clusters(connected *snapshot.Snapshot) (plans []*snapshot.Plan) {
 		return plans
 	}
 	plan := p.applyTo(connected, notInPlan, true)
-	if plan != nil && len(plan.Changes) > 0 && (len(plans) == 0 || touches(plan, connected)) {
+	if plan != nil && len(plan.Changes)+len(plan.Gaps) > 0 && (len(plans) == 0 || touches(plan, connected)) {
 		plans = append(plans, plan)
 	}
 	return plans
@@ -139,12 +140,21 @@ func (p *Plan) applyTo(base *snapshot.Snapshot, name string, isConnected bool) *
 	plan.Address, plan.Creates, plan.Deletes, plan.DNS = d.clusterAddress, d.isNewCluster, d.clusterIsGone, d.dns
 	plan.Profiles, plan.Changes, plan.Assumed = d.profileChanges, d.changes, d.assumedTables()
 	for _, address := range slices.Sorted(maps.Keys(d.hiddenProfiles)) {
-		if d.hiddenProfiles[address] {
+		if d.hiddenProfiles[address] && len(plan.Changes) > 0 {
 			plan.Gaps = append(plan.Gaps, snapshot.NotDecided("which pods "+address+" matches",
 				"its name or a selector is sensitive, or not known until apply"))
 		}
 	}
-	if !isConnected && !plan.Creates {
+	for _, r := range p.resources {
+		if r.verb != "" && !r.isData && slices.Contains(notModelled, r.kind) {
+			d.unknownEffects = append(d.unknownEffects, r.address)
+		}
+	}
+	if len(d.unknownEffects) > 0 {
+		plan.Gaps = append(plan.Gaps, snapshot.NotDecided("the effect of "+text.Some(d.unknownEffects, 4),
+			"check does not follow this kind of change"))
+	}
+	if !isConnected && !plan.Creates && len(plan.Changes) > 0 {
 		plan.Gaps = append(plan.Gaps, snapshot.NotDecided("the workloads, and what Terraform does not manage",
 			"they are not in a plan; add --live or --from"))
 	}
@@ -177,11 +187,24 @@ func (d *draft) snapshot() *snapshot.Snapshot {
 		snap.Profiles.Finish(snapshot.Reading{})
 	}
 	fill(&snap.Nodegroups, d.nodegroups, d.isNewCluster)
+	d.dropDeletedNodes(snap)
 	d.finishNetwork(snap, d.newVPCs[cluster.VPC.ID])
 	d.finishIdentity(snap)
 	d.finishMappings(snap)
 	d.addCoreDNS(snap)
 	return snap
+}
+
+// dropDeletedNodes leaves out the nodes of the node groups that the plan deletes.
+func (d *draft) dropDeletedNodes(snap *snapshot.Snapshot) {
+	nodes, reading := snap.OtherNodes.All(), snap.OtherNodes.Reading
+	snap.OtherNodes.Reset()
+	for _, node := range nodes {
+		if !d.deletedGroups[node.Labels[fargate.NodegroupLabel]] {
+			snap.OtherNodes.Add(node)
+		}
+	}
+	snap.OtherNodes.Finish(reading)
 }
 
 // finishMappings adds what EKS does when it creates a profile: it lets the role join the cluster.

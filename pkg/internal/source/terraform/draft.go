@@ -99,6 +99,13 @@ var handlers = map[resourceType]handler{
 	"kubernetes_config_map_v1_data": {order: children, apply: (*draft).configMap},
 }
 
+// notModelled is the types that can stop a pod from starting, and that have no handler.
+var notModelled = []resourceType{
+	"aws_iam_role_policy_attachments_exclusive", "aws_iam_role_policies_exclusive",
+	"aws_vpc_security_group_rules_exclusive", "aws_internet_gateway_attachment",
+	"aws_ec2_transit_gateway_vpc_attachment", "aws_vpc_block_public_access_options",
+}
+
 func newDraft(plan *Plan, base *snapshot.Snapshot, clusterName string) *draft {
 	d := &draft{plan: plan, base: base, changes: map[snapshot.Part][]snapshot.Change{}}
 	d.seedNetwork()

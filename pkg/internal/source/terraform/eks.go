@@ -28,6 +28,10 @@ type eks struct {
 	deletedEntries map[string]bool
 	nodegroups     map[string]snapshot.Nodegroup
 
+	deletedGroups map[string]bool
+	// unknownEffects is the addresses of changes that may matter, and that the snapshots do not show.
+	unknownEffects []string
+
 	mapRoles mapRoles
 	dns      snapshot.PlannedDNS
 	// dnsComputeType is the computeType of the CoreDNS add-on, if the plan sets one.
@@ -56,7 +60,7 @@ func (d *draft) seedEKS(name string) {
 	), byName(
 		&d.base.Nodegroups,
 	)
-	d.hiddenProfiles, d.deletedEntries = map[string]bool{}, map[string]bool{}
+	d.hiddenProfiles, d.deletedEntries, d.deletedGroups = map[string]bool{}, map[string]bool{}, map[string]bool{}
 }
 
 func (d *draft) cluster(e edit) {
@@ -232,6 +236,7 @@ func (d *draft) nodegroup(e edit) {
 		name := cmp.Or(e.at("node_group_name").text(), e.address)
 		role := snapshot.ARN(knownOrEmpty(e.one(aRoleARN, "node_role_arn")))
 		d.touch(e, snapshot.Part{Kind: snapshot.ComputePart})
+		d.deletedGroups[name] = e.isGone()
 		store(e, d.nodegroups, name, snapshot.Nodegroup{Name: name, Status: snapshot.Active, Role: role})
 	}
 }
@@ -255,6 +260,9 @@ func (d *draft) addon(e edit) {
 	}
 	// Values that are YAML, or not known, leave the compute type open.
 	_ = json.Unmarshal([]byte(e.at("configuration_values").text()), &values)
+	if e.isAfter && e.verb == snapshot.Updates && !strings.EqualFold(values.ComputeType, d.dnsComputeType) {
+		d.unknownEffects = append(d.unknownEffects, "the new computeType of "+e.address)
+	}
 	d.dnsComputeType = values.ComputeType
 	switch {
 	case e.isGone() && !e.at("preserve").isTrue():

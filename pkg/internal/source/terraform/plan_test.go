@@ -177,6 +177,56 @@ func TestPlansAgainstACluster(t *testing.T) {
 	}
 }
 
+func TestChangesThatReachBeyondTheirResource(t *testing.T) {
+	cluster := keep("aws_eks_cluster.a", "name: test")
+	profile := keep(
+		"aws_eks_fargate_profile.a",
+		"cluster_name: test, fargate_profile_name: a, selector: [{namespace: shop}]",
+	)
+	const onEC2 = `nodegroup: {nodegroupName: ec2}
+---
+{apiVersion: v1, kind: Node, metadata: {name: ip-1, labels: {eks.amazonaws.com/nodegroup: ec2}}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: vpn, namespace: net},
+  spec: {template: {spec: {containers: [{name: a}]}}}}`
+	for _, c := range []struct {
+		name      string
+		connected *snapshot.Snapshot
+		changes   []string
+		want      string
+	}{
+		{"the cluster is replaced", nil, []string{
+			change("aws_eks_cluster.a", "delete, create", "before: {name: test}, after: {name: test}"), profile,
+		}, "warning profile-deletes-pods"},
+		{"the last node group is deleted", filestest.Cluster(t, onEC2), []string{
+			cluster, remove("aws_eks_node_group.a", "cluster_name: test, node_group_name: ec2"),
+		}, "error no-profile"},
+		{"CoreDNS becomes an add-on, and may run on nodes that are not in the plan", nil, []string{
+			cluster, profile, create("aws_eks_addon.dns", "cluster_name: test, addon_name: coredns"),
+		}, "warning no-profile"},
+		{"a type that has no handler", filestest.Cluster(t), []string{
+			cluster, create("aws_iam_role_policy_attachments_exclusive.a", "role_name: pods"),
+		}, "not checked: the effect of aws_iam_role_policy_attachments_exclusive.a"},
+		{"CoreDNS gets another compute type", filestest.Cluster(t), []string{
+			cluster, update("aws_eks_addon.dns", "cluster_name: test, addon_name: coredns",
+				"configuration_values: ''", `configuration_values: '{"computeType":"ec2"}'`),
+		}, "not checked: the effect of the new computeType"},
+	} {
+		plan := read(t, c.changes, nil).Clusters(c.connected)[0]
+		report := (&diagnose.Engine{Snapshot: plan.After}).CheckPlan(plan, nil)
+		var got []string
+		for _, entry := range report.Entries {
+			got = append(got, fmt.Sprintf("%s %s", entry.Severity, entry.ID))
+		}
+		for _, gap := range report.Gaps {
+			got = append(got, "not checked: "+gap.What)
+		}
+		if len(got) == 0 || !strings.HasPrefix(got[0], c.want) {
+			t.Errorf("%s: got %q, want %q first", c.name, got, c.want)
+		}
+	}
+}
+
 func TestTheConnectedClusterIsUsedOnlyForItself(t *testing.T) {
 	profile := func(cluster string) string {
 		return remove("aws_eks_fargate_profile."+cluster, "fargate_profile_name: apps, cluster_name: "+cluster)
