@@ -148,10 +148,6 @@ func raise(area *v1.Area, status v1.AreaStatus) {
 
 // publishAll files each finding under its object, once, and marks its area.
 func (c *checkup) publishAll() []v1.Item {
-	type objectCause struct {
-		object v1.ObjectReference
-		cause  rules.Cause
-	}
 	found := items{list: []v1.Item{}}
 	published := sets.New[objectCause]()
 	for _, seen := range c.observations {

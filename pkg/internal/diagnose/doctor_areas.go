@@ -17,14 +17,19 @@ import (
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
 )
 
-// fargateWorkloads has one Fargate pod of each workload.
-func (c *checkup) fargateWorkloads() *rules.Fleet {
-	snap := c.Snapshot
+// emptyFleet has the facts about the whole cluster, and no pods.
+func (e *Engine) emptyFleet() *rules.Fleet {
+	snap := e.Snapshot
 	_, logging := snap.LoggingConfig.Only()
-	fleet := &rules.Fleet{
+	return &rules.Fleet{
 		Mixed: len(snap.OtherNodes.All()) > 0, Logging: logging == snapshot.Found, Profiles: len(snap.Profiles.All()),
 	}
-	fleet.Pods = c.onePodEach(snap.Pods.In(c.namespace))
+}
+
+// fargateWorkloads has one Fargate pod of each workload.
+func (c *checkup) fargateWorkloads() *rules.Fleet {
+	fleet := c.emptyFleet()
+	fleet.Pods = c.onePodEach(c.Snapshot.Pods.In(c.namespace))
 	return fleet
 }
 

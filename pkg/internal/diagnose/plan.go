@@ -45,10 +45,6 @@ func (e *Engine) CheckPlan(plan *snapshot.Plan, redefined sets.Set[v1.ObjectRefe
 	}
 
 	found := items{list: []v1.Item{}}
-	type objectCause struct {
-		object v1.ObjectReference
-		cause  rules.Cause
-	}
 	published := sets.New[objectCause]()
 	for _, finding := range c.found {
 		if key := (objectCause{finding.Object, finding.Cause}); !published.Has(key) {
@@ -102,12 +98,7 @@ func (c *planCheck) noteFixed(object v1.ObjectReference, finding rules.Finding) 
 // checkCluster compares doctor's rules about the cluster as a whole.
 func (c *planCheck) checkCluster() {
 	findingsOf := func(e *Engine) (findings []rules.Finding, known sets.Set[FindingOf]) {
-		snap := e.Snapshot
-		_, logging := snap.LoggingConfig.Only()
-		fleet := &rules.Fleet{
-			Mixed: len(snap.OtherNodes.All()) > 0, Logging: logging == snapshot.Found, Profiles: len(snap.Profiles.All()),
-		}
-		findings, known = run(e, "", fleet, advice.Infrastructure...).Findings, sets.New[FindingOf]()
+		findings, known = run(e, "", e.emptyFleet(), advice.Infrastructure...).Findings, sets.New[FindingOf]()
 		for _, finding := range findings {
 			known.Insert(FindingOf{finding.Object, finding.ID})
 		}

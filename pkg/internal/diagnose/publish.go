@@ -110,6 +110,12 @@ func (e *Engine) metasAt(ref v1.ObjectReference) []metav1.Object {
 	return metas
 }
 
+// objectCause identifies a finding of one object, so that it is published once.
+type objectCause struct {
+	object v1.ObjectReference
+	cause  rules.Cause
+}
+
 // items gathers findings by their object, in the order first met.
 type items struct {
 	list  []v1.Item

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -33,15 +32,21 @@ func (p *Page) Doctor(report *diagnose.Report) {
 	p.Entries(report.Entries)
 }
 
-func doctorSummary(report *diagnose.Report) string {
+// countProblems gives "1 error and 2 warnings", as the report's entries are printed, and whether there is any.
+func countProblems(report *diagnose.Report) (counted string, found bool) {
 	counts := map[v1.Severity]int{}
 	for _, entry := range diagnose.Condense(report.Entries) {
 		counts[entry.Severity]++
 	}
-	summary := fmt.Sprintf("Found %s and %s.",
-		text.Count(counts[v1.SeverityError], "error"), text.Count(counts[v1.SeverityWarning], "warning"))
+	errors, warnings := counts[v1.SeverityError], counts[v1.SeverityWarning]
+	return text.Count(errors, "error") + " and " + text.Count(warnings, "warning"), errors+warnings > 0
+}
+
+func doctorSummary(report *diagnose.Report) string {
+	counted, found := countProblems(report)
+	summary := "Found " + counted + "."
 	switch {
-	case counts[v1.SeverityError]+counts[v1.SeverityWarning] > 0:
+	case found:
 	case len(report.Gaps) > 0:
 		summary = "No problems found in what could be checked."
 	default:

@@ -6,24 +6,13 @@ import (
 	v1 "github.com/kubectl-fargate/kubectl-fargate/pkg/api/v1"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/diagnose"
 	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/snapshot"
-	"github.com/kubectl-fargate/kubectl-fargate/pkg/internal/text"
 )
 
 // TerraformPlan prints what a plan does to one cluster: a summary, the findings that it introduces, and those it fixes.
 func (p *Page) TerraformPlan(report *diagnose.Report) {
-	counts := map[v1.Severity]int{}
-	for _, entry := range diagnose.Condense(report.Entries) {
-		counts[entry.Severity]++
-	}
-	introduced := text.Count(
-		counts[v1.SeverityError],
-		"error",
-	) + " and " + text.Count(
-		counts[v1.SeverityWarning],
-		"warning",
-	)
+	introduced, found := countProblems(report)
 	switch {
-	case counts[v1.SeverityError]+counts[v1.SeverityWarning] > 0:
+	case found:
 	case len(report.Gaps) > 0:
 		introduced = "no problem in what could be checked"
 	default:
