@@ -41,8 +41,8 @@ func (s SetProfile) resume(state State, c profileChange) Phase {
 	if refusal := s.conflictWith(state, c); refusal != nil {
 		return refusal
 	}
-	await := func(profile *snapshot.Profile, toDo string, rest ...Step) Phase {
-		return Progress{Outline: rest, Waits: []Awaited{awaitedProfile(profile, toDo)}}
+	await := func(profile *snapshot.Profile, goal string, rest ...Step) Phase {
+		return Progress{Outline: rest, Waits: []Awaited{awaitedProfile(profile, goal)}}
 	}
 	switch {
 	case isGoing(state, c.replacement):
@@ -118,13 +118,13 @@ func hasDeleted(state State, profile *snapshot.Profile) bool {
 	})
 }
 
-func awaitedProfile(profile *snapshot.Profile, toDo string) Awaited {
-	return Awaited{Key: action.KeyOf("Profile", profile.Identity(), toDo), For: "profile " + profile.Name + " to " + toDo}
+func awaitedProfile(profile *snapshot.Profile, goal string) Awaited {
+	return Awaited{Key: action.KeyOf("Profile", profile.Identity(), goal), For: "profile " + profile.Name + " to " + goal}
 }
 
 // awaitProfile is a wait after which the plan is made, or goes on.
-func awaitProfile(state State, profile *snapshot.Profile, toDo string) Phase {
-	awaited := awaitedProfile(profile, toDo)
+func awaitProfile(state State, profile *snapshot.Profile, goal string) Phase {
+	awaited := awaitedProfile(profile, goal)
 	if state.Confirmed {
 		return Progress{Waits: []Awaited{awaited}}
 	}
